@@ -1,0 +1,62 @@
+"""The commands of `edge-verify`, one module each, and the dispatcher that `host-train` shares.
+
+A command's module has `add_arguments(parser)` and `run(args) -> int`. It imports anything heavy
+inside `run`, so that `--help` stays quick.
+"""
+
+import argparse
+import sys
+from importlib import import_module
+
+from edge.errors import EdgeError
+
+FAILED = 2  # 0 and 1 are accept and reject, so nothing else may use them
+INTERRUPTED = 130
+
+
+def dispatch(
+    parser: argparse.ArgumentParser, package: str, commands: dict[str, str], argv: list[str] | None
+) -> int:
+    """Run the command that `argv` names. `commands` maps each name to its line of help."""
+    argv = sys.argv[1:] if argv is None else argv
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in commands.items():
+        command = choices.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:
+            module = import_module(f"{package}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return int(args.run(args))
+    except EdgeError as error:
+        return _fail(parser, args, error.code, str(error))
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(parser, args, "fault", f"{where}{error.strerror or error}")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:  # a bug: Python's own exit status 1 would read as a rejection
+        sys.excepthook(type(error), error, error.__traceback__)
+        return FAILED
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_state(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--state", metavar="DIR", help="the terminal's state folder")
+
+
+def print_json(result: object) -> None:
+    import msgspec
+
+    print(msgspec.json.encode(result).decode())
+
+
+def _fail(parser: argparse.ArgumentParser, args: argparse.Namespace, code: str, why: str) -> int:
+    if getattr(args, "json", False):
+        print_json({"status": code, "message": why})
+    print(f"{parser.prog}: {why}", file=sys.stderr)
+    return FAILED

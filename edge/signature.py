@@ -1,0 +1,115 @@
+"""One whole signature, checked, and the limits on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edge.errors import BadInput, Retry
+from firmware_bridge.samples import Samples
+
+MAX_SAMPLES = 120_000
+MAX_DURATION_MS = 120_000  # first ink to last, pauses included
+MAX_COORDINATE = 1e9
+MIN_INK_SAMPLES = 8
+MAX_CLOCK_STEP_BACK_MS = 100  # real clocks jitter by a few ms; more means rows out of order
+
+
+@dataclass(frozen=True, eq=False)
+class Signature(Samples):
+    """Samples that are fit to be matched. Build one with `from_columns` or `from_samples`.
+
+    `timed` is False when the times were worked out from a rate, not read from a clock.
+    """
+
+    timed: bool = True
+
+    @classmethod
+    def from_samples(cls, samples: Samples, *, timed: bool = True) -> "Signature":
+        return cls.from_columns(
+            samples.t_ms, samples.x, samples.y, samples.pressure, samples.down, timed=timed
+        )
+
+    @classmethod
+    def from_columns(
+        cls,
+        t_ms: ArrayLike,
+        x: ArrayLike,
+        y: ArrayLike,
+        pressure: ArrayLike | None = None,
+        down: ArrayLike | None = None,
+        *,
+        timed: bool = True,
+    ) -> "Signature":
+        """Check the columns. Raises `BadInput` for broken data, `Retry` for too little or much ink.
+
+        Without `down`, ink is where there is pressure. Where no row marks a pen lift, jumps in
+        time do. Pressure that never changes was not measured, and is dropped.
+        """
+        t, x, y = _column("t_ms", t_ms), _column("x", x), _column("y", y)
+        force = None if pressure is None else _column("pressure", pressure)
+        if down is not None:
+            ink = _column("down", down) != 0
+        elif force is not None and force.any():
+            ink = force > 0
+        else:
+            ink = np.ones(len(t), np.bool_)
+        if any(column is not None and len(column) != len(t) for column in (x, y, force, ink)):
+            raise BadInput("the columns of a signature must be equally long")
+        _check_ink(t[ink], x[ink], y[ink])
+        if force is not None and np.ptp(force[ink]) == 0:
+            force = None
+        marked = _mark_lifts(Samples(_steady(t), x, y, force, ink))
+        return cls(marked.t_ms, marked.x, marked.y, marked.pressure, marked.down, timed)
+
+    def without_pressure(self) -> "Signature":
+        return Signature(self.t_ms, self.x, self.y, None, self.down, self.timed)
+
+
+def _column(name: str, values: ArrayLike) -> np.ndarray:
+    column = np.ascontiguousarray(values, dtype=np.float64)
+    if column.ndim != 1:
+        raise BadInput(f"{name} must be one column of numbers")
+    if len(column) > MAX_SAMPLES:
+        raise Retry(f"the signature has over {MAX_SAMPLES:,} samples", code="too-long")
+    if not (finite := np.isfinite(column)).all():
+        row = int(finite.argmin())
+        raise BadInput(f"{name} is {column[row]} in sample {row + 1}; it must be a finite number")
+    return column
+
+
+def _check_ink(t_ms: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+    if len(t_ms) == 0:
+        raise Retry("there is no ink: the pen never touched the pad", code="no-ink")
+    if len(t_ms) < MIN_INK_SAMPLES or np.ptp(x) == np.ptp(y) == 0:
+        raise Retry("there is too little ink to be a signature", code="too-short")
+    if max(np.abs(x).max(), np.abs(y).max()) > MAX_COORDINATE:
+        raise BadInput(f"a coordinate is beyond ±{MAX_COORDINATE:g}")
+    if np.ptp(t_ms) > MAX_DURATION_MS:
+        raise Retry(f"the signature lasts over {MAX_DURATION_MS // 1000} s", code="too-long")
+    if np.ptp(t_ms) < len(t_ms) / 4:
+        raise BadInput(
+            f"{len(t_ms)} samples span {np.ptp(t_ms):g} ms; times must be in milliseconds"
+        )
+
+
+def _steady(t_ms: np.ndarray) -> np.ndarray:
+    """Times that never run backwards."""
+    steady = np.maximum.accumulate(t_ms)
+    if (late := steady - t_ms > MAX_CLOCK_STEP_BACK_MS).any():
+        raise BadInput(f"time runs backwards at sample {late.argmax() + 1}; keep rows in order")
+    return steady
+
+
+def _mark_lifts(samples: Samples) -> Samples:
+    """Put a pen-up row in each jump of the clock, if the source marked no lift itself."""
+    ink = np.flatnonzero(samples.down)
+    if ink[-1] - ink[0] >= len(ink):
+        return samples
+    steps_ms = np.diff(samples.t_ms[ink])
+    usual_ms = np.sort(steps_ms)[len(steps_ms) * 3 // 4]
+    stroke_ends = ink[:-1][steps_ms > max(2.5 * usual_ms, 25)]
+    rows = np.insert(np.arange(len(samples)), stroke_ends + 1, stroke_ends)
+    marked = samples[rows]
+    marked.down[stroke_ends + 1 + np.arange(len(stroke_ends))] = False
+    return marked

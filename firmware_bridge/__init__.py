@@ -1,0 +1,1 @@
+"""Everything that knows a signature pad's bytes."""

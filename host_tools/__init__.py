@@ -1,0 +1,1 @@
+"""`host-train`: the workstation side."""

@@ -1,0 +1,1 @@
+"""The commands of `host-train`, one module each, in the form that `edge.commands` describes."""

@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real signatures, which are not part of the project."""
+    if not (folder := os.environ.get("SIGNATURE_CORPORA")):
+        pytest.skip("set SIGNATURE_CORPORA to test on real signatures")
+    return Path(folder)
