@@ -1,0 +1,192 @@
+"""What is kept of a person's signatures: compact trajectories that belong to no one model."""
+
+import struct
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.errors import BadInput
+from edge.signature import MAX_DURATION_MS, Signature
+
+MAX_REFERENCES = 10
+STEP_MS = 10
+POSITION_LEVELS_PER_STEP = 24  # rounding stays far below the pen's mean move in one step
+PRESSURE_LEVELS = 48
+
+MAGIC = b"EVT"
+FORMAT_VERSION = 1
+# Sequence number, flags, strokes, points, the size of a position level, full pressure.
+_HEADER = struct.Struct("<IBHHff")
+_KEPT, _TIMED, _PRESSURE = 1, 2, 4
+_MAX_POINTS = 2 * MAX_DURATION_MS // STEP_MS
+_MAX_UNPACKED = MAX_REFERENCES * (_HEADER.size + 20 * _MAX_POINTS)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """One signature's ink, a point every 10 ms, in whole levels."""
+
+    points: NDArray[np.int32]  # a row each for x, y and, where it was measured, pressure
+    stroke_points: NDArray[np.int32]  # how many points each stroke has
+    pauses_ms: NDArray[np.int32]  # before each stroke; 0 for the first
+    position_unit: float
+    full_pressure: float
+    timed: bool
+    sequence: int = 0  # later references have higher numbers
+    kept: bool = False  # template update never replaces it
+
+    @classmethod
+    def of(cls, signature: Signature, *, sequence: int = 0, kept: bool = False) -> "Reference":
+        columns, stroke_points, pauses_ms = _even_strokes(signature)
+        moves = np.hypot(*np.diff(columns[:2]))
+        moves[np.cumsum(stroke_points)[:-1] - 1] = 0
+        extent = np.ptp(columns[:2], axis=1).max()
+        step = moves.sum() / max(len(moves) + 1 - len(stroke_points), 1)
+        unit = float(np.float32(max(step / POSITION_LEVELS_PER_STEP, extent / 2**15))) or 1.0
+        columns[:2] = (columns[:2] - columns[:2, :1]) / unit
+        full = float(np.float32(columns[2:].max(initial=0))) or 1.0
+        columns[2:] = np.maximum(columns[2:], 0) * (PRESSURE_LEVELS / full)
+        points = np.rint(columns).astype(np.int32)
+        return cls(points, stroke_points, pauses_ms, unit, full, signature.timed, sequence, kept)
+
+    @property
+    def has_pressure(self) -> bool:
+        return len(self.points) == 3
+
+    @property
+    def ink_ms(self) -> float:
+        return float(STEP_MS * (self.points.shape[1] - len(self.stroke_points)))
+
+    def signature(self) -> Signature:
+        """The trajectory, starting at the origin, with one pen-up row after each stroke."""
+        count, ends = self.points.shape[1], np.cumsum(self.stroke_points)
+        steps_ms = np.full(count, float(STEP_MS))
+        steps_ms[ends - self.stroke_points] = self.pauses_ms
+        rows = np.insert(np.arange(count), ends, ends - 1)
+        down = np.insert(np.ones(count, np.bool_), ends, False)
+        x, y = self.points[:2].take(rows, axis=1) * self.position_unit
+        pressure = None
+        if self.has_pressure:
+            pressure = self.points[2, rows] * (self.full_pressure / PRESSURE_LEVELS)
+        return Signature(np.cumsum(steps_ms)[rows], x, y, pressure, down, self.timed)
+
+    def to_bytes(self) -> bytes:
+        return _pack([self])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Reference":
+        return _unpack(data)[0]
+
+
+class Template:
+    """One person's references. It never changes: an update makes another."""
+
+    def __init__(self, references: Iterable[Reference]) -> None:
+        self.references = tuple(references)
+        if not 0 < len(self.references) <= MAX_REFERENCES:
+            raise BadInput(
+                f"a template takes 1 to {MAX_REFERENCES} signatures, not {len(self.references)}"
+            )
+
+    @cached_property
+    def has_pressure(self) -> bool:
+        return all(reference.has_pressure for reference in self.references)
+
+    @cached_property
+    def ink_ms(self) -> float:
+        """The references' median time with the pen down."""
+        times = sorted(reference.ink_ms for reference in self.references)
+        return (times[len(times) // 2] + times[~(len(times) // 2)]) / 2
+
+    def to_bytes(self) -> bytes:
+        return _pack(self.references)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Template":
+        return cls(_unpack(data))
+
+
+def _even_strokes(
+    signature: Signature,
+) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int32]]:
+    """Each stroke resampled from its own first sample, with its length and the pause before it."""
+    rows = np.flatnonzero(signature.down)
+    ink = signature[rows]
+    firsts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    lasts = np.append(firsts[1:], len(rows)) - 1
+    starts_ms, ends_ms = ink.t_ms[firsts], ink.t_ms[lasts]
+    counts = np.rint((ends_ms - starts_ms) / STEP_MS).astype(np.int32) + 1
+    stroke = np.repeat(np.arange(len(counts)), counts)
+    within_ms = STEP_MS * (np.arange(len(stroke)) - (np.cumsum(counts) - counts)[stroke])
+    # Strokes are set 1 ms apart, so that a clock that stood still cannot blend two of them.
+    at = np.minimum(starts_ms[stroke] + within_ms, ends_ms[stroke]) + stroke
+    clock = ink.t_ms + np.repeat(np.arange(len(counts)), lasts - firsts + 1)
+    columns = [np.interp(at, clock, c) for c in (ink.x, ink.y, ink.pressure) if c is not None]
+    pauses_ms = np.rint(np.append(0, starts_ms[1:] - ends_ms[:-1])).astype(np.int32)
+    return np.array(columns), counts, pauses_ms
+
+
+def _pack(references: Iterable[Reference]) -> bytes:
+    """Small numbers, a plane for each of their bytes, leave zlib runs of zeros and few symbols."""
+    headers, numbers = [], []
+    for r in references:
+        flags = _KEPT * r.kept | _TIMED * r.timed | _PRESSURE * r.has_pressure
+        sizes = len(r.stroke_points), r.points.shape[1]
+        headers.append(_HEADER.pack(r.sequence, flags, *sizes, r.position_unit, r.full_pressure))
+        changes = np.diff(r.points, prepend=0)
+        changes[:2] = np.diff(changes[:2], prepend=0)  # a pen's acceleration is less than its speed
+        numbers += [r.stroke_points, r.pauses_ms, changes.ravel()]
+    signed = np.concatenate(numbers).astype("<i4")
+    planes = ((signed << 1) ^ (signed >> 31)).view(np.uint8).reshape(-1, 4).T
+    body = bytes([len(headers)]) + b"".join(headers) + planes.tobytes()
+    packer = zlib.compressobj(9, strategy=zlib.Z_FILTERED)
+    return MAGIC + bytes([FORMAT_VERSION]) + packer.compress(body) + packer.flush()
+
+
+def _unpack(data: bytes) -> list[Reference]:
+    if len(data) < 4 or data[:3] != MAGIC:
+        raise BadInput("this is not a template")
+    if data[3] != FORMAT_VERSION:
+        raise BadInput(f"the template has format {data[3]}; upgrade edge-verify to read it")
+    try:
+        unpacker = zlib.decompressobj()
+        body = unpacker.decompress(data[4:], _MAX_UNPACKED)
+        if not unpacker.eof or unpacker.unused_data:
+            raise ValueError("it is cut off, or has bytes after its end")
+        return _references(body)
+    except (zlib.error, struct.error, ValueError, IndexError) as error:
+        raise BadInput(f"the template is damaged: {error}") from None
+
+
+def _references(body: bytes) -> list[Reference]:
+    headers_end = 1 + body[0] * _HEADER.size
+    planes = np.frombuffer(body, np.uint8, offset=headers_end).reshape(4, -1)
+    folded = np.ascontiguousarray(planes.T).view("<u4").ravel()
+    numbers = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
+    references = []
+    for sequence, flags, strokes, count, unit, full in _HEADER.iter_unpack(body[1:headers_end]):
+        end = 2 * strokes + (3 if flags & _PRESSURE else 2) * count
+        stroke_points, pauses_ms = numbers[: 2 * strokes].reshape(2, strokes)
+        points = numbers[2 * strokes : end].reshape(3 if flags & _PRESSURE else 2, count)
+        numbers = numbers[end:]
+        if not (
+            stroke_points.min() > 0
+            and stroke_points.sum() == count <= _MAX_POINTS
+            and 0 <= pauses_ms.min() <= pauses_ms.sum() <= 2 * MAX_DURATION_MS
+            and 0 < unit < np.inf
+            and 0 < full < np.inf
+        ):
+            raise ValueError("a reference is out of range")
+        points[:2] = points[:2].cumsum(axis=1)
+        points = points.cumsum(axis=1, dtype=np.int32)
+        timed, kept = bool(flags & _TIMED), bool(flags & _KEPT)
+        references.append(
+            Reference(points, stroke_points, pauses_ms, unit, full, timed, sequence, kept)
+        )
+    if len(numbers) or not references:
+        raise ValueError("its sizes do not add up")
+    return references

@@ -1,0 +1,61 @@
+/* The weighted Levenshtein distance (GLD) between strings of vector symbols.
+ *
+ * Plain C11. Nothing here allocates or keeps state: every buffer is the caller's. Costs are
+ * integers, so every path gives the same result on every processor.
+ *
+ * A symbol is `channels` bytes, each from 0 to GLD_MAX_VALUE. A string is its symbols end to end.
+ */
+#ifndef EDGE_LEVENSHTEIN_H
+#define EDGE_LEVENSHTEIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define GLD_MAX_VALUE 127
+#define GLD_MAX_CHANNELS 32
+#define GLD_MAX_LENGTH 32767 /* symbols in one string */
+#define GLD_MARGIN 64        /* spare columns at both ends of a bank: the widest vector */
+
+typedef enum { GLD_PORTABLE, GLD_NEON, GLD_AVX2, GLD_AVX512 } gld_path;
+
+/* Whether this build and this processor can run the path. Later paths are faster. */
+int gld_path_available(gld_path path);
+
+/* What it costs to turn the probe into a reference. Two symbols lie d apart, where d is the sum
+ * of their channels' absolute differences. With `replacement` 0 the cost is graded: replacing
+ * costs d. Otherwise it is stepped: nothing if d <= tolerance, or else `replacement`.
+ * insertion + deletion must be at most 255, and tolerance at most 254. */
+typedef struct {
+    uint8_t insertion, deletion, replacement, tolerance;
+} gld_costs;
+
+/* References laid side by side, so that one sweep compares a probe with them all. */
+typedef struct {
+    size_t channels;
+    size_t count;            /* of references */
+    const uint32_t *lengths; /* of each reference, in symbols */
+    size_t width;            /* gld_bank_width(lengths, count) */
+    uint8_t *planes;         /* (channels + 1) * width bytes, filled by gld_bank_fill */
+} gld_bank;
+
+size_t gld_bank_width(const uint32_t *lengths, size_t count);
+
+/* `symbols` holds the references end to end. */
+void gld_bank_fill(const gld_bank *bank, const uint8_t *symbols);
+
+/* Take the probe's next `length` symbols, in as many calls as the caller likes.
+ * `row` is bank->width bytes, zero before the first call, and is all the state there is. */
+void gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
+                 size_t length, uint8_t *row);
+
+/* Write the distance to each reference from the `taken` symbols that `row` has seen. */
+void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, size_t taken,
+                   uint32_t *distances);
+
+/* Write the least cost per operation over all edit paths (Marzal and Vidal's normalised distance)
+ * to each reference, exactly. It takes a few passes, so it needs the whole probe.
+ * `scratch` is bank->width cells. */
+void gld_least_ratios(const gld_bank *bank, gld_costs costs, const uint8_t *symbols, size_t length,
+                      int64_t *scratch, double *ratios);
+
+#endif

@@ -1,0 +1,128 @@
+"""Levenshtein distances from one probe to a bank of references."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.native._core import ffi, lib
+
+MAX_VALUE: int = lib.GLD_MAX_VALUE
+MAX_CHANNELS: int = lib.GLD_MAX_CHANNELS
+MAX_LENGTH: int = lib.GLD_MAX_LENGTH
+
+# The paths that this processor can run, by name, slowest first.
+PATHS: dict[str, int] = {
+    name.removeprefix("GLD_").lower(): path
+    for path, name in sorted(ffi.typeof("gld_path").elements.items())
+    if lib.gld_path_available(path)
+}
+FASTEST_PATH = max(PATHS.values())
+
+Symbols = NDArray[np.uint8]  # a row for each symbol, a column for each channel
+Measure = Literal["NED1", "NED2", "NGLD"]
+
+
+class Costs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Graded when `replacement` is 0: replacing costs the distance between the two symbols.
+
+    Otherwise stepped: symbols within `tolerance` are equal, and others cost `replacement`.
+    """
+
+    insertion: Annotated[int, msgspec.Meta(ge=1, le=127)]
+    deletion: Annotated[int, msgspec.Meta(ge=1, le=127)]
+    replacement: Annotated[int, msgspec.Meta(ge=0, le=255)] = 0
+    tolerance: Annotated[int, msgspec.Meta(ge=0, le=254)] = 0
+
+    def __post_init__(self) -> None:
+        if not (0 < self.insertion <= 127 and 0 < self.deletion <= 127 and self.tolerance < 255):
+            raise ValueError("gap costs run from 1 to 127, and the tolerance to 254")
+
+
+class Bank:
+    """References in the layout that the core sweeps."""
+
+    def __init__(self, references: Sequence[Symbols]) -> None:
+        symbols = np.concatenate(references)
+        self.channels = symbols.shape[1]
+        self.lengths = np.array([len(reference) for reference in references], np.uint32)
+        if not 0 < self.channels <= MAX_CHANNELS or self.lengths.max() > MAX_LENGTH:
+            raise ValueError(f"at most {MAX_LENGTH} symbols of 1 to {MAX_CHANNELS} channels")
+        lengths = ffi.from_buffer("uint32_t[]", self.lengths)
+        self.width: int = lib.gld_bank_width(lengths, len(references))
+        self._planes = ffi.new("uint8_t[]", (self.channels + 1) * self.width)
+        self.c = ffi.new(
+            "gld_bank *", (self.channels, len(references), lengths, self.width, self._planes)
+        )
+        lib.gld_bank_fill(self.c, self.checked(symbols))
+
+    def checked(self, symbols: Symbols) -> object:
+        """The symbols as the core takes them."""
+        if symbols.dtype != np.uint8 or symbols.shape[1:] != (self.channels,):
+            raise ValueError(f"symbols must be rows of {self.channels} bytes")
+        data = symbols.tobytes()
+        if not data.isascii():  # the quickest test for a value over 127
+            raise ValueError(f"a symbol's channels run from 0 to {MAX_VALUE}")
+        return data
+
+    def distances(
+        self, probe: Symbols, costs: Costs, path: int = FASTEST_PATH
+    ) -> NDArray[np.uint32]:
+        """The GLD to each reference."""
+        comparison = Comparison(self, costs, path)
+        comparison.feed(probe)
+        return comparison.distances()
+
+    def similarities(self, probe: Symbols, costs: Costs, measure: Measure) -> NDArray[np.float64]:
+        """The similarity of Pałys, Doroz and Porwik to each reference: 0 to 1, and 1 if equal."""
+        dearest_gap = max(costs.insertion, costs.deletion)
+        if measure == "NED1":
+            return 1 - self.least_ratios(probe, costs) / dearest_gap
+        worst = np.maximum(dearest_gap * (self.lengths + float(len(probe))), 1)
+        share = self.distances(probe, costs) / worst
+        return 1 - (share if measure == "NED2" else 2 * share / (1 + share))
+
+    def least_ratios(self, probe: Symbols, costs: Costs) -> NDArray[np.float64]:
+        """The least cost per operation over all edit paths, to each reference."""
+        _check_length(len(probe))
+        ratios = np.empty(len(self.lengths))
+        lib.gld_least_ratios(
+            self.c,
+            msgspec.structs.astuple(costs),
+            self.checked(probe),
+            len(probe),
+            ffi.new("int64_t[]", self.width),
+            ffi.from_buffer("double[]", ratios),
+        )
+        return ratios
+
+
+class Comparison:
+    """A probe on its way through the core. All that is kept of it is one row of bytes."""
+
+    def __init__(self, bank: Bank, costs: Costs, path: int = FASTEST_PATH) -> None:
+        self._bank, self._costs, self._path = bank, msgspec.structs.astuple(costs), path
+        self._row = ffi.new("uint8_t[]", bank.width)
+        self.rows = 0
+
+    def feed(self, symbols: Symbols) -> None:
+        bank = self._bank
+        _check_length(self.rows + len(symbols))
+        lib.gld_advance(
+            self._path, bank.c, self._costs, bank.checked(symbols), len(symbols), self._row
+        )
+        self.rows += len(symbols)
+
+    def distances(self) -> NDArray[np.uint32]:
+        """The GLD from the symbols so far to each reference."""
+        distances = np.empty(len(self._bank.lengths), np.uint32)
+        out = ffi.from_buffer("uint32_t[]", distances)
+        lib.gld_distances(self._bank.c, self._costs, self._row, self.rows, out)
+        return distances
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_LENGTH:
+        raise ValueError(f"a probe has at most {MAX_LENGTH} symbols")

@@ -1,0 +1,40 @@
+"""The distances as the textbooks define them, with none of the core's tricks."""
+
+from fractions import Fraction
+
+
+def replacing(a, b, costs):
+    apart = sum(abs(int(p) - int(q)) for p, q in zip(a, b, strict=True))
+    if not costs.replacement:
+        return apart
+    return 0 if apart <= costs.tolerance else costs.replacement
+
+
+def distance(probe, reference, costs):
+    row = [j * costs.insertion for j in range(len(reference) + 1)]
+    for a in probe:
+        above, row = row, [row[0] + costs.deletion]
+        for j, b in enumerate(reference):
+            row.append(
+                min(
+                    above[j] + replacing(a, b, costs),
+                    above[j + 1] + costs.deletion,
+                    row[j] + costs.insertion,
+                )
+            )
+    return row[-1]
+
+
+def least_ratio(probe, reference, costs):
+    """Marzal and Vidal's way: the least cost for each number of operations."""
+    table = {(0, 0): {0: 0}}
+    for i in range(len(probe) + 1):
+        for j in range(len(reference) + 1):
+            moves = [((i - 1, j), costs.deletion), ((i, j - 1), costs.insertion)]
+            if i and j:
+                moves.append(((i - 1, j - 1), replacing(probe[i - 1], reference[j - 1], costs)))
+            cell = table.setdefault((i, j), {})
+            for source, price in moves:
+                for operations, cost in table.get(source, {}).items():
+                    cell[operations + 1] = min(cost + price, cell.get(operations + 1, 1 << 60))
+    return min(Fraction(cost, max(operations, 1)) for operations, cost in cell.items())
