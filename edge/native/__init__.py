@@ -9,6 +9,17 @@ from edge.native.levenshtein import (
     Costs,
     Measure,
     Symbols,
+    similarity,
 )
 
-__all__ = ["MAX_LENGTH", "MAX_VALUE", "PATHS", "Bank", "Comparison", "Costs", "Measure", "Symbols"]
+__all__ = [
+    "MAX_LENGTH",
+    "MAX_VALUE",
+    "PATHS",
+    "Bank",
+    "Comparison",
+    "Costs",
+    "Measure",
+    "Symbols",
+    "similarity",
+]

@@ -40,6 +40,21 @@ class Costs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not (0 < self.insertion <= 127 and 0 < self.deletion <= 127 and self.tolerance < 255):
             raise ValueError("gap costs run from 1 to 127, and the tolerance to 254")
 
+    @property
+    def dearest_gap(self) -> int:
+        return max(self.insertion, self.deletion)
+
+
+def similarity(
+    distances: NDArray[np.integer],
+    total_lengths: NDArray[np.integer],
+    costs: Costs,
+    measure: Measure,
+) -> NDArray[np.float64]:
+    """NED2 or NGLD, which both follow from the GLD and the sum of the two strings' lengths."""
+    share = distances / np.maximum(total_lengths * float(costs.dearest_gap), 1)
+    return 1 - (share if measure == "NED2" else 2 * share / (1 + share))
+
 
 class Bank:
     """References in the layout that the core sweeps."""
@@ -77,12 +92,9 @@ class Bank:
 
     def similarities(self, probe: Symbols, costs: Costs, measure: Measure) -> NDArray[np.float64]:
         """The similarity of Pałys, Doroz and Porwik to each reference: 0 to 1, and 1 if equal."""
-        dearest_gap = max(costs.insertion, costs.deletion)
         if measure == "NED1":
-            return 1 - self.least_ratios(probe, costs) / dearest_gap
-        worst = np.maximum(dearest_gap * (self.lengths + float(len(probe))), 1)
-        share = self.distances(probe, costs) / worst
-        return 1 - (share if measure == "NED2" else 2 * share / (1 + share))
+            return 1 - self.least_ratios(probe, costs) / costs.dearest_gap
+        return similarity(self.distances(probe, costs), self.lengths + len(probe), costs, measure)
 
     def least_ratios(self, probe: Symbols, costs: Costs) -> NDArray[np.float64]:
         """The least cost per operation over all edit paths, to each reference."""
