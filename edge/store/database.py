@@ -1,0 +1,270 @@
+"""The SQLite file. Everything in it is sealed, and every change goes through one transaction."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from edge.errors import EdgeError
+from edge.store.folder import Folder, open_private
+from edge.store.keys import Damaged, KeyLost, Keys
+from edge.store.records import Entry, Record, Signed, Span, Subject
+
+T = TypeVar("T")
+
+VERSION = 1
+DAY_S = 86_400
+
+# `day` is for retention. It is null for a row written while the clock was not set.
+SCHEMA = (
+    "CREATE TABLE documents (name TEXT PRIMARY KEY, sealed BLOB NOT NULL)",
+    "CREATE TABLE subjects (key BLOB PRIMARY KEY, day INTEGER, sealed BLOB NOT NULL)",
+    "CREATE INDEX subjects_by_day ON subjects (day)",
+    "CREATE TABLE tombstones (key BLOB PRIMARY KEY, record INTEGER NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE audit (number INTEGER PRIMARY KEY, day INTEGER,
+        reference BLOB, subject BLOB, sealed BLOB NOT NULL)""",
+    "CREATE INDEX audit_by_day ON audit (day)",
+    "CREATE INDEX audit_by_reference ON audit (reference) WHERE reference IS NOT NULL",
+    "CREATE INDEX audit_by_subject ON audit (subject) WHERE subject IS NOT NULL",
+    f"PRAGMA user_version = {VERSION}",
+)
+PRAGMAS = (
+    "journal_mode = DELETE",  # a write-ahead log would keep erased rows
+    "synchronous = EXTRA",  # FULL can lose the last commit to a power cut
+    "secure_delete = ON",
+    "cache_size = -512",
+    "temp_store = MEMORY",
+)
+
+
+class Store:
+    """Owns the state folder from construction to `close`. For one thread at a time."""
+
+    def __init__(self, folder: Folder, key_file: Path | None = None) -> None:
+        self.folder = folder
+        self._lock = folder.lock()
+        self._db: sqlite3.Connection | None = None
+        self._count: int | None = None
+        self.fault: EdgeError | None = None  # why the latest transaction failed, if it did
+        try:
+            self._open(key_file or folder.key)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, key_file: Path) -> None:
+        path = self.folder.database
+        is_new = not path.exists() and not key_file.exists()
+        self.keys = Keys.create(key_file) if is_new else Keys.load(key_file)
+        open_private(path).close()
+        with explained(path):
+            self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        for pragma in PRAGMAS:
+            self.query(f"PRAGMA {pragma}")
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > VERSION:
+            raise EdgeError(f"{path} is from a later edge-verify; upgrade this one")
+        if version == 0:
+            with self.transaction() as change:
+                for statement in SCHEMA:
+                    self.query(statement)
+                change.set_document("device", self.keys.public)
+                change.set_document("span", Span())
+        try:
+            self.document("device", bytes)
+        except Damaged:
+            raise KeyLost(key_file, "belongs to another store") from None
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+        self._lock.close()
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        assert self._db is not None
+        with explained(self.folder.database):
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator["Transaction"]:
+        """All of the changes are on disk when this ends, or none is."""
+        assert self._db is not None
+        try:
+            self.query("BEGIN IMMEDIATE")
+            yield Transaction(self)
+            self.query("COMMIT")
+            self.fault = None
+        except EdgeError as error:
+            self.fault = EdgeError(str(error), code=error.code)
+            raise
+        finally:
+            if self._db.in_transaction:
+                self._count = None
+                self.query("ROLLBACK")
+
+    def key(self, name: str) -> bytes:
+        return self.keys.index(b"subject", name)
+
+    def subject(self, name: str) -> Subject | None:
+        return self.subject_at(self.key(name))
+
+    def subject_at(self, key: bytes) -> Subject | None:
+        for (sealed,) in self.query("SELECT sealed FROM subjects WHERE key = ?", key):
+            plain = self.keys.unseal(sealed, b"subject" + key, "the subject's record")
+            return msgspec.msgpack.decode(plain, type=Subject)
+        return None
+
+    def holds(self, key: bytes) -> bool:
+        return bool(self.query("SELECT 1 FROM subjects WHERE key = ?", key))
+
+    def was_erased(self, key: bytes) -> bool:
+        return bool(self.query("SELECT 1 FROM tombstones WHERE key = ?", key))
+
+    def subject_keys(self, after: bytes, limit: int) -> list[bytes]:
+        sql = "SELECT key FROM subjects WHERE key > ? ORDER BY key LIMIT ?"
+        return [key for (key,) in self.query(sql, after, limit)]
+
+    def unseen_since(self, day: int, limit: int) -> list[bytes]:
+        sql = "SELECT key FROM subjects WHERE day < ? LIMIT ?"
+        return [key for (key,) in self.query(sql, day, limit)]
+
+    def count(self) -> int:
+        if self._count is None:
+            self._count = int(self.query("SELECT count(*) FROM subjects")[0][0])
+        return self._count
+
+    def document(self, name: str, kind: type[T]) -> T | None:
+        """A named value that is not about a subject: paired tills, the installed config."""
+        for (sealed,) in self.query("SELECT sealed FROM documents WHERE name = ?", name):
+            plain = self.keys.unseal(sealed, b"document" + name.encode(), f"the stored {name}")
+            return msgspec.msgpack.decode(plain, type=kind)
+        return None
+
+    def span(self) -> Span:
+        if (span := self.document("span", Span)) is None:
+            raise Damaged("the end of the audit trail is missing")
+        return span
+
+    def records(
+        self, after: int = 0, limit: int = -1, *, reference: str = "", subject: str = ""
+    ) -> list[tuple[int, Signed | None]]:
+        """Audit records by number, oldest first. One that does not open is None."""
+        sql = "SELECT number, reference, subject, sealed FROM audit WHERE number > ?"
+        values: list[object] = [after]
+        if reference:
+            sql += " AND reference = ?"
+            values.append(self.keys.index(b"reference", reference))
+        if subject:
+            sql += " AND subject = ?"
+            values.append(self.key(subject))
+        rows = self.query(f"{sql} ORDER BY number LIMIT ?", *values, limit)
+        return [(row[0], self._open_record(*row)) for row in rows]
+
+    def _open_record(
+        self, number: int, reference: bytes | None, subject: bytes | None, sealed: bytes
+    ) -> Signed | None:
+        try:
+            plain = self.keys.unseal(sealed, _record_place(number, reference, subject), "a record")
+        except Damaged:
+            return None
+        return msgspec.msgpack.decode(plain, type=Signed)
+
+
+class Transaction:
+    """The only writer. Get one from `Store.transaction`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._keys = store.keys
+        self._run = store.query
+
+    def put(self, subject: Subject) -> None:
+        key = self._store.key(subject.name)
+        seen = subject.last_seen
+        day = int(seen.unix_s // DAY_S) if seen.clock_set else None
+        sealed = self._keys.seal(subject, b"subject" + key)
+        update = "UPDATE subjects SET day = ?, sealed = ? WHERE key = ? RETURNING 1"
+        if not self._run(update, day, sealed, key):
+            self._run("INSERT INTO subjects VALUES (?, ?, ?)", key, day, sealed)
+            self._run("DELETE FROM tombstones WHERE key = ?", key)
+            self._store._count = None
+
+    def erase(self, key: bytes, entry: Entry) -> None:
+        """Remove a subject. What stays is the keyed hash, and the record of the erasure."""
+        self._run("DELETE FROM subjects WHERE key = ?", key)
+        self._run("REPLACE INTO tombstones VALUES (?, ?)", key, self.record(entry))
+        self._store._count = None
+
+    def set_document(self, name: str, value: object) -> None:
+        sealed = self._keys.seal(value, b"document" + name.encode())
+        self._run("REPLACE INTO documents VALUES (?, ?)", name, sealed)
+
+    def record(self, entry: Entry) -> int:
+        """Add to the audit trail, and return the record's number."""
+        span = self._store.span()
+        number = span.last + 1
+        text = msgspec.json.encode(
+            Record(1, self._keys.public.hex(), number, span.last_hash, entry)
+        )
+        reference = self._keys.index(b"reference", entry.reference) if entry.reference else None
+        subject = bytes.fromhex(entry.subject_key) or None
+        signed = Signed(text.decode(), self._keys.sign(text))
+        self._run(
+            "INSERT INTO audit VALUES (?, unixepoch(?) / 86400, ?, ?, ?)",
+            number,
+            entry.time if entry.clock_set else None,
+            reference,
+            subject,
+            self._keys.seal(signed, _record_place(number, reference, subject)),
+        )
+        self.set_document("span", Span(span.first, number, hashlib.sha256(text).hexdigest()))
+        return number
+
+    def date_undated(self, day: int, limit: int) -> int:
+        """Start the retention period of rows written while the clock was not set."""
+        sql = """UPDATE {0} SET day = ? WHERE rowid IN
+            (SELECT rowid FROM {0} WHERE day IS NULL LIMIT ?) RETURNING 1"""
+        return sum(len(self._run(sql.format(name), day, limit)) for name in ("subjects", "audit"))
+
+    def drop_records_before(self, day: int, limit: int) -> int:
+        """Shorten the trail from its old end only, so that what is left is still one chain."""
+        span = self._store.span()
+        first = span.first
+        oldest = "SELECT number, day FROM audit WHERE number >= ? ORDER BY number LIMIT ?"
+        for number, written in self._run(oldest, first, limit):
+            if number != first or written is None or written >= day:
+                break
+            first += 1
+        if first > span.first:
+            self._run("DELETE FROM audit WHERE number < ?", first)
+            self.set_document("span", msgspec.structs.replace(span, first=first))
+        return first - span.first
+
+
+def _record_place(number: int, reference: bytes | None, subject: bytes | None) -> bytes:
+    """The columns that a record is found by are sealed in, so that editing them cannot hide it."""
+    return b"audit" + msgspec.msgpack.encode((number, reference, subject))
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into ones that say what to do."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_FULL":
+            raise EdgeError(
+                f"the disk that holds {path} is full, so nothing was recorded; free some space",
+                code="disk-full",
+            ) from None
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise Damaged(f"{path} is damaged; restore a backup") from None
+        raise EdgeError(
+            f"{path} cannot be used ({error}); check the card and its free space",
+            code="store-fault",
+        ) from None
