@@ -1,0 +1,1 @@
+"""Signatures that are only pictures: scans and photos of ink on paper."""

@@ -1,0 +1,72 @@
+"""Picture files in, grey levels out."""
+
+import math
+import warnings
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from edge.errors import BadInput
+
+Grey = NDArray[np.uint8]
+
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+MAX_PIXELS = 70_000_000  # a 64-megapixel photo, or an A4 page at 800 dpi
+MAX_SIDE = 20_000
+MAX_BYTES = 256 * 2**20
+WORKING_PIXELS = 4_000_000  # larger pictures are shrunk to this or less
+
+
+def read_picture(path: Path | str) -> Grey:
+    """The upright picture in a file, as grey levels with 0 for black."""
+    with Path(path).open("rb") as file:
+        return parse_picture(file.read(MAX_BYTES + 1), str(path))
+
+
+def parse_picture(data: bytes, name: str) -> Grey:
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{name}: the file is over {MAX_BYTES >> 20} MiB; crop it to the signature")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of sizes that `_decode` refuses anyway
+            return _decode(Image.open(BytesIO(data), formats=FORMATS))
+    except Image.DecompressionBombError:
+        why = (
+            f"the picture is too large (the limit is {MAX_PIXELS // 10**6} megapixels and "
+            f"{MAX_SIDE:,} pixels a side); crop it to the signature"
+        )
+    except Image.UnidentifiedImageError:
+        why = "not a PNG, JPEG, TIFF, BMP or WebP picture; save it as one of those"
+    except BadInput as error:
+        why = str(error)
+    except (OSError, SyntaxError, TypeError, ValueError) as error:  # Pillow raises them all
+        why = f"the picture is damaged ({error})"
+    raise BadInput(f"{name}: {why}")
+
+
+def _decode(picture: Image.Image) -> Grey:
+    width, height = picture.size
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise Image.DecompressionBombError
+    if picture.format == "TIFF" and getattr(picture, "is_animated", False):
+        raise BadInput("the file has several pages; save the one with the signature by itself")
+    shrink = _shrink(picture)
+    picture.draft("L", (max(width // shrink, 1), max(height // shrink, 1)))  # JPEG decodes small
+    ImageOps.exif_transpose(picture, in_place=True)
+    return np.asarray(_grey(picture).reduce(_shrink(picture)))
+
+
+def _shrink(picture: Image.Image) -> int:
+    return math.ceil(math.sqrt(picture.width * picture.height / WORKING_PIXELS))
+
+
+def _grey(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):  # Pillow would clip deep grey at 255, not scale it
+        levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0).clip(0)
+        return Image.fromarray((levels * (255 / (levels.max() or 1))).astype(np.uint8))
+    if picture.has_transparency_data:
+        grey, alpha = picture.convert("RGBA").convert("LA").split()
+        return Image.composite(grey, Image.new("L", picture.size, 255), alpha)
+    return picture.convert("L")

@@ -1,0 +1,131 @@
+"""Comparing a signature with a writer's references, point by point.
+
+Each key point of one signature looks for the most similar point near the same place in another.
+What that costs, beside what it costs among the references themselves, is the evidence.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from host_tools.image.prepare import Levels
+from host_tools.image.strokes import Strokes
+from host_tools.metrics import Floats
+
+EVIDENCE = (
+    "added",  # how badly the probe's points are explained by the best of the references
+    "missing",  # how badly the references' points are explained by the probe
+    "pressure",  # how far heavy and light strokes fall elsewhere than in the references
+    "rarity",  # how unlike common strokes the probe's are: a close match of those says more
+    "length",  # of the probe's strokes, over the references'
+    "usual_added",
+    "usual_pressure",
+    "usual_rarity",
+)
+MAX_LENGTH_GAIN = 0.3  # forgeries run short, but a scribble must earn nothing by running long
+FLOOR = 1e-3  # keeps the logarithm of a perfect match finite
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """What is known of handwriting in general.
+
+    `axes` turn a point's description into a space where two writings of one stroke lie close.
+    `common` are the centres, in that space, of the strokes that many writers make.
+    """
+
+    centre: Levels
+    axes: Levels
+    common: Levels
+
+    def project(self, shape: np.ndarray) -> Levels:
+        return unit((unit(shape) - self.centre) @ self.axes)
+
+
+def unit(rows: np.ndarray) -> Levels:
+    rows = np.asarray(rows, np.float32)
+    return np.asarray(rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + 1e-9))
+
+
+class Points:
+    """A signature laid out so that one matrix product gives every squared distance to another."""
+
+    def __init__(self, strokes: Strokes, shape: Levels) -> None:
+        self.strokes = strokes
+        points = np.hstack([shape, strokes.place])
+        squares = np.einsum("ij,ij->i", points, points)[:, None]
+        ones = np.ones_like(squares)
+        self._keys = np.hstack([points, squares, ones])[strokes.keys]
+        self._all = np.hstack([-2 * points, ones, squares]).T
+
+    def find_in(self, other: "Points") -> tuple[Levels, np.ndarray]:
+        """For each key point, the cost of its best match in `other`, and which point that is."""
+        costs = self._keys @ other._all
+        best = costs.argmin(axis=1)
+        return costs[np.arange(len(best)), best], best
+
+
+class Template:
+    """A writer's references, ready to be compared with probes."""
+
+    def __init__(self, references: Sequence[Strokes], vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        shapes = [vocabulary.project(strokes.shape) for strokes in references]
+        self._centre, self._axes = _whitening(np.vstack(shapes))
+        self._references = list(map(self._points, references, shapes))
+        self._rarities = list(map(self._rarity, references, shapes))
+        self._length = np.mean([len(strokes.place) for strokes in references])
+        self._own = np.zeros((len(references), 3))
+        if len(references) > 1:
+            for index, points in enumerate(self._references):
+                others = self._references[:index] + self._references[index + 1 :]
+                self._own[index] = _compare(points, others)
+        # Medians, so that one stray among the references does not open the door to everyone.
+        added, _, pressure = np.median(self._own, axis=0)
+        self._usual = added, pressure, np.median(self._rarities)
+
+    def __len__(self) -> int:
+        return len(self._references)
+
+    def evidence(self, probe: Strokes) -> Floats:
+        """One logarithm for each name in `EVIDENCE`."""
+        shape = self._vocabulary.project(probe.shape)
+        costs = _compare(self._points(probe, shape), self._references)
+        return self._row(costs, self._rarity(probe, shape), probe)
+
+    def own_evidence(self) -> Floats:
+        """A row for each reference, as a probe against the others."""
+        strokes = [points.strokes for points in self._references]
+        return np.array(list(map(self._row, self._own, self._rarities, strokes)))
+
+    def _row(self, costs: Floats, rarity: float, strokes: Strokes) -> Floats:
+        length = min(np.log(len(strokes.place) / self._length), MAX_LENGTH_GAIN)
+        return np.array([*costs, rarity, length, *self._usual])
+
+    def _points(self, strokes: Strokes, shape: Levels) -> Points:
+        return Points(strokes, unit((shape - self._centre) @ self._axes))
+
+    def _rarity(self, strokes: Strokes, shape: Levels) -> float:
+        nearest = (shape[strokes.keys] @ self._vocabulary.common.T).max(axis=1)
+        return float(np.log(2 - 2 * nearest.mean() + FLOOR))
+
+
+def _whitening(shapes: Levels) -> tuple[Levels, Levels]:
+    """Play down what all of a writer's points share, such as the slant of a dense scrawl."""
+    centre = shapes.mean(axis=0)
+    spreads, axes = np.linalg.eigh((shapes - centre).T @ (shapes - centre))
+    return centre, axes / np.sqrt(spreads + 2 * spreads.mean() + FLOOR)
+
+
+def _compare(probe: Points, references: Sequence[Points]) -> Floats:
+    """The logarithms of `added`, `missing` and `pressure`."""
+    found = [probe.find_in(reference) for reference in references]
+    costs = np.array([cost for cost, _ in found])
+    weights = [it.strokes.weight[best] for it, (_, best) in zip(references, found, strict=True)]
+    least = costs.min(axis=0)
+    expected = np.average(weights, axis=0, weights=np.exp(2 * (least - costs)))
+    surprise = (expected - probe.strokes.weight[probe.strokes.keys]) ** 2
+    pressure = np.average(surprise, weights=np.exp(-3 * least))  # only where the strokes agree
+    missing = np.mean([reference.find_in(probe)[0].mean() for reference in references])
+    return np.log(np.array([least.mean(), missing, pressure], np.float64) + FLOOR)

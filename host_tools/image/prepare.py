@@ -1,0 +1,88 @@
+"""Chen's preparation: smoothing, binarisation, normalisation and thinning.
+
+What comes out no longer shows the ink's colour or darkness, the paper's tint, the signature's size
+or its margins. Those tell pens and scanners apart, not hands.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+from skimage.morphology import skeletonize
+
+from edge.errors import Retry
+from host_tools.image import page
+from host_tools.image.files import Grey
+from host_tools.image.page import Mask
+
+Levels = NDArray[np.float32]
+Trace = Callable[[str, np.ndarray], object]
+
+RADIUS = 150  # pixels: the ink's root-mean-square distance from its centre, once normalised
+MIN_RADIUS = 12  # the same, in the picture as it came
+MAX_LENGTH = 80 * RADIUS  # of the skeleton; the most intricate signatures have about half that
+MARGIN = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Four pictures of one size, each 0 on paper."""
+
+    relief: Levels  # 1 along the middle of every stroke, pale or dark
+    tone: Levels  # the share of the signature's ink that is paler
+    ink: Mask
+    skeleton: Mask
+
+
+def prepare(grey: Grey, trace: Trace = lambda stage, picture: None) -> Prepared:
+    """Raises `Retry` if there is no signature. `trace` is shown each stage, with ink high."""
+    trace("grey", 255 - grey)
+    dark = page.darkness(grey)
+    trace("evened", dark)
+    marks = page.find_ink(dark)
+    box = page.bounds(marks, MARGIN)
+    writing = page.handwriting(page.without_printed_lines(marks[box]))
+    dark = dark[box] * writing
+    trace("found", dark)
+    sized = _normalise(dark, writing)
+    trace("normalised", sized)
+    smooth = ndimage.gaussian_filter(sized, 0.7)
+    trace("smoothed", smooth)
+    relief = _relief(smooth)
+    ink = relief > 0.6
+    trace("binarised", ink)
+    skeleton = skeletonize(ink)
+    trace("thinned", skeleton)
+    if skeleton.sum() > MAX_LENGTH:
+        raise Retry("there is too much ink for one signature; crop the picture", code="too-long")
+    tone = np.zeros_like(smooth)
+    tone[ink] = ranks(smooth[ink])
+    return Prepared(relief, tone, ink, skeleton)
+
+
+def _normalise(dark: Grey, writing: Mask) -> Levels:
+    """Crop and scale by the ink's spread, which a long flourish moves less than it does the box."""
+    rows, columns = np.nonzero(writing)
+    radius = np.hypot(rows.std(), columns.std()) if len(rows) else 0
+    if radius < MIN_RADIUS:
+        raise Retry("there is too little ink to be a signature; scan it at 200 dpi or more")
+    crop = Image.fromarray(dark[page.bounds(writing)])
+    size = [max(round(side * RADIUS / radius), 1) for side in crop.size]
+    sized = crop.resize((size[0], size[1]), Image.Resampling.BICUBIC)
+    return np.pad(np.asarray(sized, np.float32), MARGIN)
+
+
+def _relief(smooth: Levels) -> Levels:
+    """Each stroke against its own darkest point, so that a pale pen is as wide as a dark one."""
+    usual = np.percentile(smooth[smooth > 0.1 * smooth.max()], 75)
+    relief: Levels = smooth / np.maximum(ndimage.maximum_filter(smooth, 7), usual / 3)
+    return relief
+
+
+def ranks(values: np.ndarray) -> Levels:
+    """From 0 to 1, with ties in the middle of their range."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[level] / len(values), np.float32)
