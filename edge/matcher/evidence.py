@@ -1,15 +1,22 @@
-"""What the LSVM weighs."""
+"""What the LSVM weighs: the names are in `model.SHARED_EVIDENCE`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from math import comb, log
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.matcher.model import Variant
-from edge.matcher.symbols import symbols_of
+from edge.matcher.model import Company, Variant
+from edge.matcher.panel import Distances, Panel
 from edge.matcher.template import Template
-from edge.native import Bank
+from edge.native import Trace
 from edge.signature import Signature
+
+USUAL_REFERENCES = 5
+SHORTEST, LONGEST = log(0.75), log(1.4)  # of the references' duration
+WORTH_TELLING = 0.05
+LEAST_DISTANCE = 0.01  # keeps logarithms finite
 
 
 class OpenTemplate:
@@ -17,27 +24,89 @@ class OpenTemplate:
 
     def __init__(self, template: Template, variant: Variant) -> None:
         self.variant = variant
-        signatures = [reference.signature() for reference in template.references]
-        self._views = []
-        for view in variant.views:
-            strings = [symbols_of(signature, view) for signature in signatures]
-            bank = Bank(strings)
-            among = 1 - np.array([bank.similarities(s, view.costs, view.measure) for s in strings])
-            spread = among.sum() / (len(strings) * (len(strings) - 1)) if len(strings) > 1 else 0.5
-            self._views.append((view, bank, min(max(spread, 0.3), 0.7)))
+        traces = [Trace.of(reference.signature()) for reference in template.references]
+        self.panel = Panel(traces, variant.views)
+        believed, self.strangers = _keep_company(self.panel.among.mean(axis=1), variant.company)
+        if len(believed) < len(traces):
+            traces = [traces[i] for i in believed]
+            self.panel = Panel(traces, variant.views)
+        self._spreads = _spreads(self.panel.among, variant.company)
+        self._spread = sum(map(log, self._spreads)) / len(self._spreads)
+        self._steps = _median([max(trace.steps, 1) for trace in traces])
+        # The chance that each rank is the nearest of five, so that more references are no looser.
+        count, drawn = len(traces), min(len(traces), USUAL_REFERENCES)
+        self._nearest = [comb(count - 1 - i, drawn - 1) / comb(count, drawn) for i in range(count)]
 
-    def evidence(self, probes: Sequence[Signature]) -> NDArray[np.float64]:
+    def evidence(self, probes: Iterable[Signature]) -> NDArray[np.float64]:
         """A row for each probe, and a column for each name in `variant.evidence`."""
-        return np.array([self._row(probe) for probe in probes])
+        rows = [self.weigh(trace, self.panel.distances(trace)) for trace in map(Trace.of, probes)]
+        return np.array(rows).reshape(-1, len(self.variant.evidence))
 
-    def _row(self, probe: Signature) -> list[float]:
-        row = []
-        for view, bank, spread in self._views:
-            symbols = symbols_of(probe, view)
-            apart = 1 - bank.similarities(symbols, view.costs, view.measure)
-            row += [
-                1 - apart.mean(),
-                *np.log(np.maximum([apart.mean(), apart.min(), spread], 1e-3)),
-            ]
-        ratio = np.log(len(symbols) / bank.lengths.mean())
-        return [*row, max(ratio, 0), max(-ratio, 0)]
+    def weigh(self, probe: Trace, distances: Distances) -> list[float]:
+        mean = least = 0.0
+        similarities = []
+        for to_each, spread in zip(distances, self._spreads, strict=True):
+            apart = sum(to_each) / len(to_each)
+            mean += _log_distance(apart, spread)
+            least += _log_distance(sum(map(mul, sorted(to_each), self._nearest)), spread)
+            similarities.append(1 - apart)
+        longer = self._longer(probe)
+        return [
+            mean / len(distances),
+            least / len(distances),
+            self._spread,
+            min(abs(longer), LONGEST),
+            max(SHORTEST - longer, longer - LONGEST, 0),
+            *similarities,
+        ]
+
+    def reasons(self, probe: Trace, distances: Distances) -> tuple[str, ...]:
+        """What speaks against the probe, the weightiest first."""
+        # How much of the likeness that the references have to each other the probe lacks.
+        lacks = [0.0, 0.0]
+        for view, spread, to_each in zip(self.variant.views, self._spreads, distances, strict=True):
+            lack = (sum(to_each) / len(to_each) - spread) / max(1 - spread, LEAST_DISTANCE)
+            lacks[view.has_pressure] = max(lack, lacks[view.has_pressure])
+        in_motion, with_pressure = lacks
+        # Shape and speed both spoil the motion. The outline, which has no time, tells them apart.
+        misfit = (1 - self.panel.outline.turn_for(probe).fit) / (1.001 - self.panel.usual_fit)
+        drawn_wrong = min(max((misfit - 1) / 3, 0), 1)
+        against = {
+            "shape": in_motion * drawn_wrong,
+            "speed": in_motion * (1 - drawn_wrong),
+            "pressure": 2 * (with_pressure - in_motion) * (1 - drawn_wrong),
+            "timing": 1.5 * min(abs(self._longer(probe)), 1) * (1 - 0.6 * drawn_wrong),
+        }
+        weightiest = sorted(against, key=against.__getitem__, reverse=True)
+        return tuple(reason for reason in weightiest if against[reason] > WORTH_TELLING)
+
+    def _longer(self, probe: Trace) -> float:
+        return log(max(probe.steps, 1) / self._steps)
+
+
+def _log_distance(distance: float, spread: float) -> float:
+    """Nearer than the references are to each other earns little, or part of a copy would pass."""
+    return log(max(distance, 0.8 * spread + 0.2 * distance))
+
+
+def _keep_company(among: NDArray[np.float64], company: Company) -> tuple[list[int], list[int]]:
+    """The references to believe, and the strangers among the rest. The others are copies."""
+    distinct = [i for i in range(len(among)) if not (among[i, :i] < company.copy).any()]
+    centre = distinct[among[np.ix_(distinct, distinct)].sum(axis=1).argmin()]
+    strangers = [i for i in distinct if among[centre, i] > company.stranger]
+    return [i for i in distinct if i not in strangers], strangers
+
+
+def _spreads(among: NDArray[np.float64], company: Company) -> list[float]:
+    """Each view's mean distance among the references. The fewer they are, the less it counts."""
+    count = len(among)
+    spreads = among.sum(axis=(0, 2)) / max(count * (count - 1), 1)
+    spreads = spreads.clip(max(company.least_spread, LEAST_DISTANCE), company.most_spread)
+    trust = min((count - 1) / (USUAL_REFERENCES - 1), 1) ** 0.5
+    lone = max(company.lone_spread, LEAST_DISTANCE)
+    return [trust * spread + (1 - trust) * lone for spread in spreads.tolist()]
+
+
+def _median(values: list[int]) -> float:
+    values = sorted(values)
+    return (values[len(values) // 2] + values[~(len(values) // 2)]) / 2

@@ -11,7 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import BadInput
-from edge.native import Costs, Measure
+from edge.native import CHANNELS, OWN_PRICES, Costs, Measure
+
+__all__ = [
+    "CHANNELS",
+    "OPERATING_POINTS",
+    "Card",
+    "Company",
+    "Model",
+    "OperatingPoint",
+    "Prices",
+    "Variant",
+    "View",
+]
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 20
@@ -19,19 +31,15 @@ MAX_BYTES = 1 << 20
 OperatingPoint = Literal["convenient", "balanced", "strict"]
 OPERATING_POINTS: tuple[OperatingPoint, ...] = get_args(OperatingPoint)
 
-CHANNELS = (
-    "x",
-    "y",
-    "pressure",
-    "dx",
-    "dy",
-    "speed",
-    "speed_change",
-    "ddx",
-    "ddy",
-    "turning",
-    "cos",
-    "sin",
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+# Evidence that every variant gives. Distances are logarithms, averaged over the views.
+SHARED_EVIDENCE = (
+    "distance.mean",  # from the probe to the references
+    "distance.least",
+    "references.spread",  # the mean distance among the references
+    "timing.mismatch",  # how far the duration is from the references', within the usual
+    "timing.excess",  # how far it is beyond anything that a genuine signature does
 )
 
 
@@ -39,43 +47,93 @@ class _Data(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
     pass
 
 
+class Prices(_Data, frozen=True, kw_only=True):
+    """What inserting or deleting a symbol costs, in standard deviations a channel.
+
+    Where the pen moves busily, two good signatures differ more, and a match says more.
+    """
+
+    base: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    change: Share  # for each deviation that the symbol's channels change by in one step
+    size: Share  # for each deviation that they lie from their centres
+
+
 class View(_Data, frozen=True, kw_only=True):
     """One way to turn a signature into symbols and to compare them."""
 
     name: str
-    channels: tuple[str, ...]
-    costs: Costs
+    channels: Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=16)]
+    costs: Costs | None = None  # either fixed costs...
+    prices: Prices | None = None  # ...or each symbol's own
     measure: Measure = "NED2"
     levels_per_sd: Annotated[float, msgspec.Meta(gt=0, le=64)] = 20
-    streamed: bool = False
+    in_air: bool = False  # pen lifts have symbols
+    upright: bool = False  # the probe is turned onto the references, and its slant taken out
+    # A centre and a deviation for each channel. With them, no symbol waits for the signature's
+    # end, so the view is streamed. Without, channels are z-scored over the whole signature.
+    scales: tuple[tuple[float, Annotated[float, msgspec.Meta(gt=0)]], ...] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.channels) - set(CHANNELS):
+            raise ValueError(f"no channel is named {min(unknown)!r}; use {', '.join(CHANNELS)}")
+        if (self.costs is None) == (self.prices is None) or self.costs == OWN_PRICES:
+            raise ValueError(f"view {self.name!r} needs either costs above 0 or prices")
+        if self.prices and self.measure != "NED2":
+            raise ValueError(f"view {self.name!r} has prices, so its measure must be NED2")
+        if self.scales and (len(self.scales) != len(self.channels) or self.upright):
+            raise ValueError(f"streamed view {self.name!r} needs a scale a channel, and no upright")
+        if self.scales and self.measure == "NED1":
+            raise ValueError(f"view {self.name!r} cannot be streamed: NED1 takes several passes")
+
+    @property
+    def has_pressure(self) -> bool:
+        return "pressure" in self.channels or "pressure_change" in self.channels
+
+
+class Company(_Data, frozen=True, kw_only=True):
+    """The distances at which references are believed. The defaults believe them all."""
+
+    copy: Share = 0  # any nearer to another, and it is the same signature again
+    stranger: Share = 1  # any further from the most central, and it is someone else's
+    # Their spread widens the threshold, so it is held between the least and the most. One
+    # reference has none, and is given `lone_spread`.
+    least_spread: Share = 0
+    most_spread: Share = 1
+    lone_spread: Share = 0
 
 
 class Variant(_Data, frozen=True, kw_only=True):
     """The matcher for pads with pressure, or for those without."""
 
-    views: tuple[View, ...]
+    views: Annotated[tuple[View, ...], msgspec.Meta(min_length=1, max_length=16)]
+    company: Company = Company()
     weights: dict[str, float]  # by the name of the evidence; what is left out weighs nothing
     bias: float = 0
     thresholds: dict[OperatingPoint, float]
 
+    def __post_init__(self) -> None:
+        if len({view.name for view in self.views}) < len(self.views):
+            raise ValueError("two views have the same name")
+        if unknown := set(self.weights) - set(self.evidence):
+            raise ValueError(f"no evidence is named {min(unknown)!r}")
+        if not any(self.weights.values()):
+            raise ValueError("no evidence has any weight, so every signature would score the same")
+        if missing := set(OPERATING_POINTS) - set(self.thresholds):
+            raise ValueError(f"the {min(missing)!r} threshold is missing")
+
     @property
     def evidence(self) -> tuple[str, ...]:
-        """The names of all the evidence that these views give, in the order of its columns."""
-        kinds = ("similarity", "mean", "least", "spread")
-        return (
-            *(f"{view.name}.{kind}" for view in self.views for kind in kinds),
-            "longer",
-            "shorter",
-        )
+        """The names of all the evidence, in the order of its columns."""
+        return (*SHARED_EVIDENCE, *(f"{view.name}.similarity" for view in self.views))
 
     def scores(self, evidence: NDArray[np.float64]) -> NDArray[np.float64]:
-        return (
-            evidence @ np.array([self.weights.get(name, 0) for name in self.evidence]) + self.bias
-        )
+        weights = [self.weights.get(name, 0) for name in self.evidence]
+        scores: NDArray[np.float64] = np.dot(evidence, weights) + self.bias
+        return scores
 
 
 class Card(_Data, frozen=True, kw_only=True):
-    """Where a model came from. Error rates in `figures` are percentages, measured on other writers."""
+    """Where a model came from. Rates in `figures` are percentages, on writers not fitted on."""
 
     data: str = ""
     protocol: str = ""
@@ -89,6 +147,12 @@ class Model(_Data, frozen=True, kw_only=True):
     with_pressure: Variant
     without_pressure: Variant
     card: Card = Card()
+
+    def __post_init__(self) -> None:
+        if self.format != FORMAT_VERSION:
+            raise ValueError(f"it has format {self.format}; upgrade edge-verify to read it")
+        if any(view.has_pressure for view in self.without_pressure.views):
+            raise ValueError("the variant without pressure has a pressure channel")
 
     @staticmethod
     @cache

@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import BadInput
+from edge.native import MAX_POINTS, STEP_MS, Trace
 from edge.signature import MAX_DURATION_MS, Signature
 
 MAX_REFERENCES = 10
-STEP_MS = 10
 POSITION_LEVELS_PER_STEP = 24  # rounding stays far below the pen's mean move in one step
 PRESSURE_LEVELS = 48
+MOST_SATURATED = 0.6
 
 MAGIC = b"EVT"
 FORMAT_VERSION = 1
 # Sequence number, flags, strokes, points, the size of a position level, full pressure.
 _HEADER = struct.Struct("<IBHHff")
 _KEPT, _TIMED, _PRESSURE = 1, 2, 4
-_MAX_POINTS = 2 * MAX_DURATION_MS // STEP_MS
-_MAX_UNPACKED = MAX_REFERENCES * (_HEADER.size + 20 * _MAX_POINTS)
+_MAX_UNPACKED = MAX_REFERENCES * (_HEADER.size + 20 * MAX_POINTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +41,18 @@ class Reference:
 
     @classmethod
     def of(cls, signature: Signature, *, sequence: int = 0, kept: bool = False) -> "Reference":
-        columns, stroke_points, pauses_ms = _even_strokes(signature)
-        moves = np.hypot(*np.diff(columns[:2]))
-        moves[np.cumsum(stroke_points)[:-1] - 1] = 0
+        ink = Trace.of(signature).ink().astype(np.float64).T
+        columns, pauses = ink[: 2 if signature.pressure is None else 3], ink[3]
+        firsts = np.flatnonzero(pauses >= 0)
+        stroke_points = np.diff(firsts, append=len(pauses)).astype(np.int32)
+        pauses_ms = np.rint(pauses[firsts]).astype(np.int32)
+        moves = np.hypot(*np.diff(columns[:2]))[pauses[1:] < 0]
         extent = np.ptp(columns[:2], axis=1).max()
-        step = moves.sum() / max(len(moves) + 1 - len(stroke_points), 1)
+        step = moves.sum() / max(len(moves), 1)
         unit = float(np.float32(max(step / POSITION_LEVELS_PER_STEP, extent / 2**15))) or 1.0
-        columns[:2] = (columns[:2] - columns[:2, :1]) / unit
+        columns[:2] /= unit
         full = float(np.float32(columns[2:].max(initial=0))) or 1.0
-        columns[2:] = np.maximum(columns[2:], 0) * (PRESSURE_LEVELS / full)
+        columns[2:] *= PRESSURE_LEVELS / full
         points = np.rint(columns).astype(np.int32)
         return cls(points, stroke_points, pauses_ms, unit, full, signature.timed, sequence, kept)
 
@@ -94,7 +97,11 @@ class Template:
 
     @cached_property
     def has_pressure(self) -> bool:
-        return all(reference.has_pressure for reference in self.references)
+        """Whether pressure can be compared: not if the pad's sensor was mostly at its limit."""
+        if not all(reference.has_pressure for reference in self.references):
+            return False
+        levels = np.concatenate([reference.points[2] for reference in self.references])
+        return bool(np.mean(levels == PRESSURE_LEVELS) < MOST_SATURATED)
 
     @cached_property
     def ink_ms(self) -> float:
@@ -108,26 +115,6 @@ class Template:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
         return cls(_unpack(data))
-
-
-def _even_strokes(
-    signature: Signature,
-) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int32]]:
-    """Each stroke resampled from its own first sample, with its length and the pause before it."""
-    rows = np.flatnonzero(signature.down)
-    ink = signature[rows]
-    firsts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
-    lasts = np.append(firsts[1:], len(rows)) - 1
-    starts_ms, ends_ms = ink.t_ms[firsts], ink.t_ms[lasts]
-    counts = np.rint((ends_ms - starts_ms) / STEP_MS).astype(np.int32) + 1
-    stroke = np.repeat(np.arange(len(counts)), counts)
-    within_ms = STEP_MS * (np.arange(len(stroke)) - (np.cumsum(counts) - counts)[stroke])
-    # Strokes are set 1 ms apart, so that a clock that stood still cannot blend two of them.
-    at = np.minimum(starts_ms[stroke] + within_ms, ends_ms[stroke]) + stroke
-    clock = ink.t_ms + np.repeat(np.arange(len(counts)), lasts - firsts + 1)
-    columns = [np.interp(at, clock, c) for c in (ink.x, ink.y, ink.pressure) if c is not None]
-    pauses_ms = np.rint(np.append(0, starts_ms[1:] - ends_ms[:-1])).astype(np.int32)
-    return np.array(columns), counts, pauses_ms
 
 
 def _pack(references: Iterable[Reference]) -> bytes:
@@ -175,7 +162,7 @@ def _references(body: bytes) -> list[Reference]:
         numbers = numbers[end:]
         if not (
             stroke_points.min() > 0
-            and stroke_points.sum() == count <= _MAX_POINTS
+            and stroke_points.sum() == count <= MAX_POINTS
             and 0 <= pauses_ms.min() <= pauses_ms.sum() <= 2 * MAX_DURATION_MS
             and 0 < unit < np.inf
             and 0 < full < np.inf

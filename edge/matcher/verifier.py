@@ -1,22 +1,34 @@
-"""Enrolment and verification."""
+"""Enrolment, verification and template update."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import BadInput, Retry
+from edge.matcher.enrolment import too_simple
 from edge.matcher.evidence import OpenTemplate
-from edge.matcher.model import Model, OperatingPoint
-from edge.matcher.template import Reference, Template
-from edge.signature import Signature
+from edge.matcher.model import OPERATING_POINTS, Model, OperatingPoint, View
+from edge.matcher.symbols import encoder_of
+from edge.matcher.template import MAX_REFERENCES, Reference, Template
+from edge.native import REACH, Comparison, Trace
+from edge.signature import MAX_SAMPLES, Signature
 from firmware_bridge.samples import Samples, join
+
+KEPT_REFERENCES = 5  # enrolled references that no update replaces
 
 
 @dataclass(frozen=True)
 class Decision:
+    """A higher score is more alike, and one at the threshold is accepted.
+
+    `reasons` are of "shape", "speed", "pressure" and "timing", the weightiest against the signer
+    first. They and the score are for the operator's record: on a screen they would coach a forger.
+    """
+
     accepted: bool
     score: float
     threshold: float
@@ -25,58 +37,129 @@ class Decision:
 
 
 class Verifier:
+    """The shipped model, or another, at one operating point."""
+
     def __init__(
         self,
         model: Model | str | os.PathLike[str] | None = None,
         operating_point: OperatingPoint = "balanced",
     ) -> None:
+        if operating_point not in OPERATING_POINTS:
+            choices = ", ".join(OPERATING_POINTS)
+            raise BadInput(f"the operating point is one of {choices}, not {operating_point!r}")
         if not isinstance(model, Model):
             model = Model.shipped() if model is None else Model.load(model)
         self.model, self.operating_point = model, operating_point
         self._opened: WeakKeyDictionary[Template, dict[bool, OpenTemplate]] = WeakKeyDictionary()
 
     def enroll(self, signatures: Iterable[Signature], *, check: bool = True) -> Template:
-        return Template(Reference.of(s, sequence=i, kept=i < 3) for i, s in enumerate(signatures))
+        """With `check`, raises `Retry` for a signature that is too simple or unlike the others."""
+        template = Template(
+            Reference.of(signature, sequence=i, kept=i < KEPT_REFERENCES)
+            for i, signature in enumerate(signatures)
+        )
+        if check:
+            self._check(template)
+        return template
+
+    def verify(self, template: Template, signature: Signature) -> Decision:
+        opened = self._open(template, signature.pressure is not None)
+        return self._decide(opened, Trace.of(signature))
+
+    def begin(self, template: Template, *, pressure: bool = True) -> "Attempt":
+        """Start on a signature that is still being written, on a pad with or without pressure."""
+        return Attempt(self, template, pressure)
+
+    def scores(self, template: Template, probes: Sequence[Signature]) -> NDArray[np.float64]:
+        """The score that `verify` gives each probe, with less work a probe."""
+        scores = np.empty(len(probes))
+        pressures = np.array([probe.pressure is not None for probe in probes], np.bool_)
+        for pressure in set(pressures.tolist()):
+            opened, rows = self._open(template, pressure), np.flatnonzero(pressures == pressure)
+            scores[rows] = opened.variant.scores(opened.evidence(probes[i] for i in rows.tolist()))
+        return scores
+
+    def update(
+        self, template: Template, signature: Signature, decision: Decision
+    ) -> Template | None:
+        """The template with this signature in it, if its accept was sure enough to learn from."""
+        confident = self.model.variant(pressure=decision.used_pressure).thresholds["strict"]
+        if not decision.accepted or decision.score < confident:
+            return None
+        if template.has_pressure and not decision.used_pressure:
+            return None  # it would cost the whole template its pressure
+        references = sorted(template.references, key=lambda reference: reference.sequence)
+        newest = Reference.of(signature, sequence=references[-1].sequence + 1)
+        if len(references) == MAX_REFERENCES:
+            if (oldest := next((r for r in references if not r.kept), None)) is None:
+                return None
+            references.remove(oldest)
+        return Template([*references, newest])
 
     def _open(self, template: Template, pressure: bool) -> OpenTemplate:
+        pressure = pressure and template.has_pressure
         opened = self._opened.setdefault(template, {})
         if pressure not in opened:
             opened[pressure] = OpenTemplate(template, self.model.variant(pressure=pressure))
         return opened[pressure]
 
-    def verify(self, template: Template, signature: Signature) -> Decision:
-        pressure = template.has_pressure and signature.pressure is not None
-        opened = self._open(template, pressure)
-        score = float(opened.variant.scores(opened.evidence([signature]))[0])
-        threshold = opened.variant.thresholds[self.operating_point]
-        accepted = score >= threshold
-        return Decision(accepted, score, threshold, pressure, () if accepted else ("shape",))
+    def _check(self, template: Template) -> None:
+        for i, reference in enumerate(template.references):
+            if too_simple(reference):
+                why = f"signature {i + 1} is too simple to protect anyone; sign the full name"
+                raise Retry(why, code="too-simple", index=i)
+        if strangers := self._open(template, True).strangers:
+            why = f"signature {strangers[0] + 1} does not look like the others; sign it again"
+            raise Retry(why, code="inconsistent", index=strangers[0])
 
-    def scores(self, template: Template, probes: Sequence[Signature]) -> NDArray[np.float64]:
-        """The score that `verify` gives each probe, with less work a probe."""
-        return np.array([self.verify(template, probe).score for probe in probes])
-
-    def begin(self, template: Template, *, pressure: bool = True) -> "Attempt":
-        return Attempt(self, template)
-
-    def update(
-        self, template: Template, signature: Signature, decision: Decision
-    ) -> Template | None:
-        if not decision.accepted or len(template.references) == 10:
-            return None
-        sequence = max(r.sequence for r in template.references) + 1
-        return Template([*template.references, Reference.of(signature, sequence=sequence)])
+    def _decide(
+        self, opened: OpenTemplate, probe: Trace, streamed: Mapping[View, Comparison] | None = None
+    ) -> Decision:
+        variant, distances = opened.variant, opened.panel.distances(probe, streamed)
+        score = float(variant.scores(np.array(opened.weigh(probe, distances))))
+        threshold = variant.thresholds[self.operating_point]
+        used_pressure = variant is self.model.with_pressure
+        reasons = opened.reasons(probe, distances)
+        return Decision(score >= threshold, score, threshold, used_pressure, reasons)
 
 
 class Attempt:
-    def __init__(self, verifier: Verifier, template: Template) -> None:
+    """One signature on its way in. `finish` gives what `verify` would give for all of it."""
+
+    def __init__(self, verifier: Verifier, template: Template, pressure: bool) -> None:
         self._verifier, self._template = verifier, template
+        self._opened = verifier._open(template, pressure)
+        self._streamed = self._opened.panel.begin()
+        self._trace = Trace()
         self._parts: list[Samples] = []
-        self.rows = 0
+        self._samples = self._points_taken = 0
+
+    @property
+    def rows(self) -> int:
+        """How many symbols the core has taken."""
+        return sum(comparison.rows for comparison in self._streamed.values())
 
     def feed(self, samples: Samples) -> None:
+        self._samples += len(samples)
+        if self._samples > MAX_SAMPLES:
+            raise Retry(f"the signature has over {MAX_SAMPLES:,} samples", code="too-long")
         self._parts.append(samples)
-        self.rows += int(samples.down.sum())
+        self._trace.add(samples)
+        self._take_points(self._trace.count - REACH)
 
     def finish(self) -> Decision:
-        return self._verifier.verify(self._template, Signature.from_samples(join(self._parts)))
+        fed = join(self._parts)
+        signature = Signature.from_samples(fed)
+        opened = self._verifier._open(self._template, signature.pressure is not None)
+        if opened is not self._opened or len(signature) != len(fed):
+            # Only the whole signature shows pressure that never changed, or lifts left unmarked.
+            return self._verifier.verify(self._template, signature)
+        self._trace.end()
+        self._take_points(self._trace.count)
+        return self._verifier._decide(opened, self._trace, self._streamed)
+
+    def _take_points(self, final: int) -> None:
+        if final > self._points_taken:
+            for view, comparison in self._streamed.items():
+                comparison.take(*encoder_of(view).part(self._trace, self._points_taken, final))
+            self._points_taken = final

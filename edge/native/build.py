@@ -6,7 +6,9 @@ from pathlib import Path
 from cffi import FFI
 
 FOLDER = Path("edge/native")  # setuptools wants paths relative to the project's root
-HEADERS = ["levenshtein.h"]
+HEADERS = ["levenshtein.h", "trace.h", "symbols.h"]
+# No fused multiply-add, so that ARM and x86 round alike. The last two let float loops vectorise.
+FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 
 
 def declarations(header: str) -> str:
@@ -22,5 +24,5 @@ ffi.set_source(
     sources=sorted(map(str, FOLDER.glob("*.c"))),
     depends=sorted(map(str, FOLDER.glob("*.h"))),
     include_dirs=[str(FOLDER)],
-    extra_compile_args=["-std=c11", "-O3"],
+    extra_compile_args=FLAGS,
 )

@@ -45,21 +45,34 @@ void gld_bank_fill(const gld_bank *bank, const uint8_t *symbols)
         }
 }
 
-void gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
-                 size_t length, uint8_t *row)
+static uint32_t sum(const uint8_t *bytes, size_t count, size_t stride)
 {
-    SWEEPS[path](bank, costs, symbols, length, row);
+    uint32_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += bytes[i * stride];
+    return total;
 }
 
-void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, size_t taken,
-                   uint32_t *distances)
+uint32_t gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
+                     size_t length, uint8_t *row)
 {
-    row += GLD_MARGIN;
-    for (size_t r = 0; r < bank->count; row += bank->lengths[r++] + 1) {
-        uint32_t gain = 0;
-        for (size_t j = 0; j < bank->lengths[r]; j++)
-            gain += row[j];
-        distances[r] = (uint32_t)taken * costs.deletion + bank->lengths[r] * costs.insertion - gain;
+    if (length == 0)
+        return 0;
+    SWEEPS[path](bank, costs, symbols, length, row);
+    return own_prices(costs) ? sum(symbols + bank->channels - 1, length, bank->channels)
+                             : (uint32_t)length * costs.deletion;
+}
+
+void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, uint32_t deleting,
+                   uint32_t *distances, double *shares)
+{
+    const uint8_t *prices = bank->planes + (bank->channels - 1) * bank->width;
+    for (size_t r = 0, start = GLD_MARGIN; r < bank->count; start += bank->lengths[r++] + 1) {
+        const uint32_t m = bank->lengths[r];
+        const uint32_t most =
+            deleting + (own_prices(costs) ? sum(prices + start, m, 1) : m * costs.insertion);
+        distances[r] = most - sum(row + start, m, 1);
+        shares[r] = most ? (double)distances[r] / most : 0;
     }
 }
 
@@ -94,7 +107,8 @@ static double least_ratio(const gld_bank *bank, gld_costs costs, const uint8_t *
             for (size_t start = 0; start < m; start += BLOCK) {
                 int16_t gains[BLOCK];
                 const size_t block = m - start < BLOCK ? m - start : BLOCK;
-                fill_gains(bank, costs, symbols + i * bank->channels, reference + start, block, gains);
+                fill_gains(bank, costs, symbols + i * bank->channels, reference + start, block,
+                           gains);
                 for (size_t j = 0; j < block; j++) {
                     const int64_t above = row[start + j + 1];
                     const int64_t replaced = diagonal + gains[j] * scale + offset;

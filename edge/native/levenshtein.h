@@ -24,7 +24,10 @@ int gld_path_available(gld_path path);
 /* What it costs to turn the probe into a reference. Two symbols lie d apart, where d is the sum
  * of their channels' absolute differences. With `replacement` 0 the cost is graded: replacing
  * costs d. Otherwise it is stepped: nothing if d <= tolerance, or else `replacement`.
- * insertion + deletion must be at most 255, and tolerance at most 254. */
+ * insertion + deletion must be at most 255, and tolerance at most 254.
+ *
+ * With all four 0, each symbol has its own price: its last channel is not compared, and is what
+ * inserting or deleting it costs. Replacing is then graded. */
 typedef struct {
     uint8_t insertion, deletion, replacement, tolerance;
 } gld_costs;
@@ -44,17 +47,19 @@ size_t gld_bank_width(const uint32_t *lengths, size_t count);
 void gld_bank_fill(const gld_bank *bank, const uint8_t *symbols);
 
 /* Take the probe's next `length` symbols, in as many calls as the caller likes.
- * `row` is bank->width bytes, zero before the first call, and is all the state there is. */
-void gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
-                 size_t length, uint8_t *row);
+ * `row` is bank->width bytes, zero before the first call. Returns what deleting them would cost. */
+uint32_t gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
+                     size_t length, uint8_t *row);
 
-/* Write the distance to each reference from the `taken` symbols that `row` has seen. */
-void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, size_t taken,
-                   uint32_t *distances);
+/* Write the distance to each reference from the symbols that `row` has seen, and its share of the
+ * most it could be: deleting the one and inserting the other. `deleting` sums gld_advance's
+ * returns. */
+void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, uint32_t deleting,
+                   uint32_t *distances, double *shares);
 
 /* Write the least cost per operation over all edit paths (Marzal and Vidal's normalised distance)
  * to each reference, exactly. It takes a few passes, so it needs the whole probe.
- * `scratch` is bank->width cells. */
+ * `scratch` is bank->width cells. Symbols with their own prices are not supported. */
 void gld_least_ratios(const gld_bank *bank, gld_costs costs, const uint8_t *symbols, size_t length,
                       int64_t *scratch, double *ratios);
 

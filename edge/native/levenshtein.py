@@ -1,7 +1,7 @@
 """Levenshtein distances from one probe to a bank of references."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -29,20 +29,25 @@ class Costs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Graded when `replacement` is 0: replacing costs the distance between the two symbols.
 
     Otherwise stepped: symbols within `tolerance` are equal, and others cost `replacement`.
+    `OWN_PRICES` is graded, and a symbol's last channel is what inserting or deleting it costs.
     """
 
-    insertion: Annotated[int, msgspec.Meta(ge=1, le=127)]
-    deletion: Annotated[int, msgspec.Meta(ge=1, le=127)]
+    insertion: Annotated[int, msgspec.Meta(ge=0, le=127)]
+    deletion: Annotated[int, msgspec.Meta(ge=0, le=127)]
     replacement: Annotated[int, msgspec.Meta(ge=0, le=255)] = 0
     tolerance: Annotated[int, msgspec.Meta(ge=0, le=254)] = 0
 
     def __post_init__(self) -> None:
-        if not (0 < self.insertion <= 127 and 0 < self.deletion <= 127 and self.tolerance < 255):
+        gaps_fit = 0 < self.insertion <= 127 and 0 < self.deletion <= 127
+        if not (gaps_fit and self.tolerance < 255) and any(msgspec.structs.astuple(self)):
             raise ValueError("gap costs run from 1 to 127, and the tolerance to 254")
 
     @property
     def dearest_gap(self) -> int:
         return max(self.insertion, self.deletion)
+
+
+OWN_PRICES = Costs(0, 0)
 
 
 def similarity(
@@ -52,7 +57,7 @@ def similarity(
     measure: Measure,
 ) -> NDArray[np.float64]:
     """NED2 or NGLD, which both follow from the GLD and the sum of the two strings' lengths."""
-    share = distances / np.maximum(total_lengths * float(costs.dearest_gap), 1)
+    share: NDArray[np.float64] = distances / np.maximum(total_lengths * float(costs.dearest_gap), 1)
     return 1 - (share if measure == "NED2" else 2 * share / (1 + share))
 
 
@@ -99,6 +104,8 @@ class Bank:
     def least_ratios(self, probe: Symbols, costs: Costs) -> NDArray[np.float64]:
         """The least cost per operation over all edit paths, to each reference."""
         _check_length(len(probe))
+        if costs == OWN_PRICES:
+            raise ValueError("NED1 needs the same gap costs for every symbol")
         ratios = np.empty(len(self.lengths))
         lib.gld_least_ratios(
             self.c,
@@ -115,24 +122,39 @@ class Comparison:
     """A probe on its way through the core. All that is kept of it is one row of bytes."""
 
     def __init__(self, bank: Bank, costs: Costs, path: int = FASTEST_PATH) -> None:
-        self._bank, self._costs, self._path = bank, msgspec.structs.astuple(costs), path
+        self._bank, self._path = bank, path
+        self.costs, self._costs = costs, msgspec.structs.astuple(costs)
         self._row = ffi.new("uint8_t[]", bank.width)
-        self.rows = 0
+        self._deleting = self.rows = 0
 
     def feed(self, symbols: Symbols) -> None:
-        bank = self._bank
-        _check_length(self.rows + len(symbols))
-        lib.gld_advance(
-            self._path, bank.c, self._costs, bank.checked(symbols), len(symbols), self._row
+        self.take(self._bank.checked(symbols), len(symbols))
+
+    def take(self, symbols: object, count: int) -> None:
+        """Like `feed`, for a buffer that is known to hold `count` valid symbols."""
+        _check_length(self.rows + count)
+        self.rows += count
+        self._deleting += lib.gld_advance(
+            self._path, self._bank.c, self._costs, symbols, count, self._row
         )
-        self.rows += len(symbols)
 
     def distances(self) -> NDArray[np.uint32]:
         """The GLD from the symbols so far to each reference."""
-        distances = np.empty(len(self._bank.lengths), np.uint32)
-        out = ffi.from_buffer("uint32_t[]", distances)
-        lib.gld_distances(self._bank.c, self._costs, self._row, self.rows, out)
-        return distances
+        return np.frombuffer(ffi.buffer(self._read()[0]), np.uint32)
+
+    def similarities(self, measure: Measure) -> NDArray[np.float64]:
+        """NED2 or NGLD."""
+        return similarity(self.distances(), self._bank.lengths + self.rows, self.costs, measure)
+
+    def shares(self) -> list[float]:
+        """Each GLD as a share of the most it could be: deleting one string, inserting the other."""
+        return list(self._read()[1])
+
+    def _read(self) -> tuple[Any, Any]:
+        count = len(self._bank.lengths)
+        distances, shares = ffi.new("uint32_t[]", count), ffi.new("double[]", count)
+        lib.gld_distances(self._bank.c, self._costs, self._row, self._deleting, distances, shares)
+        return distances, shares
 
 
 def _check_length(length: int) -> None:

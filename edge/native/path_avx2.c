@@ -18,7 +18,7 @@ typedef __m256i vec;
 #define v_max _mm256_max_epu8
 #define v_and _mm256_and_si256
 #define v_where_nonzero(test, a) _mm256_andnot_si256(_mm256_cmpeq_epi8(test, v_all(0)), a)
-#define v_shift_in(a, from) \
+#define v_shift_in(a, from)                                                                        \
     _mm256_alignr_epi8(_mm256_permute2x128_si256(a, v_all(*(from)), 0x21), a, 1)
 
 #include "sweep.h"

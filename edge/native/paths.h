@@ -9,6 +9,8 @@
 typedef void gld_sweep(const gld_bank *, gld_costs, const uint8_t *, size_t, uint8_t *);
 gld_sweep gld_sweep_portable, gld_sweep_neon, gld_sweep_avx2, gld_sweep_avx512;
 
+static inline int own_prices(gld_costs costs) { return costs.insertion == 0; }
+
 /* What a free replacement saves over a deletion and an insertion. */
 static inline uint8_t match_gain(gld_costs costs)
 {

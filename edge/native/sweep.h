@@ -18,6 +18,8 @@
  */
 #include "paths.h"
 
+enum pricing { GRADED, STEPPED, OWN_PRICES };
+
 #define INLINE TARGET static inline __attribute__((always_inline))
 
 /* `cap` less the distance between the strip's symbols and the bank's, or 0. */
@@ -35,7 +37,7 @@ INLINE vec closeness(vec cap, const vec *strip, const uint8_t *column, size_t wi
 }
 
 INLINE void sweep_strip(const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
-                        size_t length, uint8_t *row, size_t channels, int stepped)
+                        size_t length, uint8_t *row, size_t channels, enum pricing pricing)
 {
     /* Lanes with no symbol gain nothing, and so pass `across` through unchanged. */
     uint8_t lanes[GLD_MAX_CHANNELS][LANES], used[LANES] = {0};
@@ -49,15 +51,19 @@ INLINE void sweep_strip(const gld_bank *bank, gld_costs costs, const uint8_t *sy
     for (size_t c = 0; c < channels; c++)
         strip[c] = v_load(lanes[c]);
 
-    const vec match = v_and(v_all(match_gain(costs)), v_load(used));
-    const vec mismatch = v_and(v_all(mismatch_gain(costs)), v_load(used));
-    const vec cap = stepped ? v_all((uint8_t)(costs.tolerance + 1)) : match;
+    const vec active = v_load(used);
+    const vec match = v_and(v_all(match_gain(costs)), active);
+    const vec mismatch = v_and(v_all(mismatch_gain(costs)), active);
+    const size_t compared = pricing == OWN_PRICES ? channels - 1 : channels;
     const size_t width = bank->width;
     const uint8_t *planes = bank->planes, *inside = planes + channels * width;
     vec down = v_all(0), across = v_all(0);
     for (size_t j = GLD_MARGIN - LANES; j < width - GLD_MARGIN; j++) {
-        vec gain = closeness(cap, strip, planes + j, width, channels);
-        if (stepped)
+        vec cap = pricing == STEPPED ? v_all((uint8_t)(costs.tolerance + 1)) : match;
+        if (pricing == OWN_PRICES)
+            cap = v_and(v_add(strip[compared], v_load(planes + compared * width + j)), active);
+        vec gain = closeness(cap, strip, planes + j, width, compared);
+        if (pricing == STEPPED)
             gain = v_max(mismatch, v_where_nonzero(gain, match));
         const vec above = v_shift_in(across, row + j + LANES - 1);
         const vec best = v_max(v_max(gain, down), above);
@@ -75,15 +81,17 @@ TARGET void SWEEP(const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
         const uint8_t *next = symbols + done * channels;
         const size_t rows = length - done < LANES ? length - done : LANES;
         /* A constant channel count lets the compiler keep the strip in registers. */
-        if (costs.replacement && channels == 1)
-            sweep_strip(bank, costs, next, rows, row, 1, 1);
+        if (own_prices(costs) && channels == 9)
+            sweep_strip(bank, costs, next, rows, row, 9, OWN_PRICES);
+        else if (own_prices(costs))
+            sweep_strip(bank, costs, next, rows, row, channels, OWN_PRICES);
+        else if (costs.replacement && channels == 1)
+            sweep_strip(bank, costs, next, rows, row, 1, STEPPED);
         else if (costs.replacement)
-            sweep_strip(bank, costs, next, rows, row, channels, 1);
+            sweep_strip(bank, costs, next, rows, row, channels, STEPPED);
         else if (channels == 8)
-            sweep_strip(bank, costs, next, rows, row, 8, 0);
-        else if (channels == 16)
-            sweep_strip(bank, costs, next, rows, row, 16, 0);
+            sweep_strip(bank, costs, next, rows, row, 8, GRADED);
         else
-            sweep_strip(bank, costs, next, rows, row, channels, 0);
+            sweep_strip(bank, costs, next, rows, row, channels, GRADED);
     }
 }

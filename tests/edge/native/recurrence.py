@@ -1,9 +1,20 @@
 """The distances as the textbooks define them, with none of the core's tricks."""
 
 from fractions import Fraction
+from itertools import accumulate
+
+
+def inserting(symbol, costs):
+    return costs.insertion or int(symbol[-1])
+
+
+def deleting(symbol, costs):
+    return costs.deletion or int(symbol[-1])
 
 
 def replacing(a, b, costs):
+    if not costs.insertion:
+        a, b = a[:-1], b[:-1]  # the last channel is the symbol's own price
     apart = sum(abs(int(p) - int(q)) for p, q in zip(a, b, strict=True))
     if not costs.replacement:
         return apart
@@ -11,15 +22,15 @@ def replacing(a, b, costs):
 
 
 def distance(probe, reference, costs):
-    row = [j * costs.insertion for j in range(len(reference) + 1)]
+    row = [0, *accumulate(inserting(b, costs) for b in reference)]
     for a in probe:
-        above, row = row, [row[0] + costs.deletion]
+        above, row = row, [row[0] + deleting(a, costs)]
         for j, b in enumerate(reference):
             row.append(
                 min(
                     above[j] + replacing(a, b, costs),
-                    above[j + 1] + costs.deletion,
-                    row[j] + costs.insertion,
+                    above[j + 1] + deleting(a, costs),
+                    row[j] + inserting(b, costs),
                 )
             )
     return row[-1]

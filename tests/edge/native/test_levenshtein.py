@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from edge.native import MAX_LENGTH, PATHS, Bank, Comparison, Costs
+from edge.native import MAX_LENGTH, OWN_PRICES, PATHS, Bank, Comparison, Costs
 from tests.edge.native import recurrence
 from tests.edge.native.cases import random_case
 
@@ -50,7 +50,7 @@ def test_plain_strings_agree_with_rapidfuzz(path, a, b, weights):
 
 @given(seeds)
 def test_ned1_is_exact(seed):
-    probe, references, costs = random_case(seed, lengths=range(14))
+    probe, references, costs = random_case(seed, lengths=range(14), own_prices=False)
     expected = [float(recurrence.least_ratio(probe, r, costs)) for r in references]
     assert Bank(references).least_ratios(probe, costs).tolist() == expected
 
@@ -77,10 +77,17 @@ def test_similarities_follow_the_papers_equations():
 
 @given(seeds, st.sampled_from(["NED1", "NED2", "NGLD"]))
 def test_similarities_run_from_0_to_1(seed, measure):
-    probe, references, costs = random_case(seed)
+    probe, references, costs = random_case(seed, own_prices=False)
     *others, itself = Bank([*references, probe]).similarities(probe, costs, measure)
     assert itself == 1
     assert all(0 <= similarity <= 1 for similarity in others)
+
+
+def test_a_share_is_of_what_both_strings_would_cost_in_gaps():
+    reference, probe = np.array([[10, 5], [90, 7]], np.uint8), np.array([[12, 6]], np.uint8)
+    comparison = Comparison(Bank([reference]), OWN_PRICES)
+    comparison.feed(probe)
+    assert comparison.shares() == [(2 + 7) / (5 + 7 + 6)]
 
 
 def test_nothing_overflows_on_the_longest_strings():

@@ -1,0 +1,202 @@
+#include "trace.h"
+
+#include <math.h>
+
+#define LONGEST_INTERVAL_MS 50 /* a longer wait is a still pen, not the pad's rate */
+#define RESTING 0.14           /* below this share of its pace, the pen's time slows with it */
+#define LIFT_STEPS 3.0         /* what any lift takes... */
+#define LIFT_PER_PACE 0.7      /* ...and what it takes for each usual move of its length */
+#define MOST_LIFT_STEPS 30.0
+#define STRAY_SHARE 0.005f /* end strokes this small, of the whole path, are not the signature */
+#define WIDEST_COS 0.819f  /* 35° */
+#define WIDEST_SIN 0.574f
+
+static double between(double a, double b, double share) { return a + (b - a) * share; }
+
+static float apart(const trace_point *a, const trace_point *b)
+{
+    return sqrtf((a->x - b->x) * (a->x - b->x) + (a->y - b->y) * (a->y - b->y));
+}
+
+static int put_ink(ink_state *s, double x, double y, double pressure, double pause_ms,
+                   ink_point *points, size_t capacity)
+{
+    if (s->count == capacity)
+        return 0;
+    points[s->count++] = (ink_point){(float)(x - s->origin_x), (float)(y - s->origin_y),
+                                     (float)(pressure > 0 ? pressure : 0), (float)pause_ms};
+    s->due_ms += TRACE_STEP_MS;
+    return 1;
+}
+
+/* A stroke's last sample stands for the next point if it is nearer to that than to the one before.
+ */
+static int end_stroke(ink_state *s, ink_point *points, size_t capacity)
+{
+    const int owed = s->drawing && s->due_ms < TRACE_STEP_MS * 0.55;
+    s->drawing = 0;
+    return !owed || put_ink(s, s->x, s->y, s->pressure, -1, points, capacity);
+}
+
+/* Pads sample steadily, but a host's clock may stamp several samples alike. Each gets the usual
+ * interval, which the next long one pays back. */
+static double unbunched(ink_state *s, double stamped_ms)
+{
+    const double usual = s->intervals > 0 ? s->ink_ms / s->intervals : stamped_ms;
+    double interval = stamped_ms;
+    if (stamped_ms < 0.3 * usual)
+        interval = usual;
+    else if (stamped_ms > 1.5 * usual)
+        interval = fmax(usual, stamped_ms - s->lent_ms);
+    s->lent_ms += interval - stamped_ms;
+    if (stamped_ms < LONGEST_INTERVAL_MS)
+        s->ink_ms += stamped_ms, s->intervals++;
+    return interval;
+}
+
+int ink_add(ink_state *s, const double *t_ms, const double *x, const double *y,
+            const double *pressure, const uint8_t *down, size_t count, ink_point *points,
+            size_t capacity)
+{
+    int fits = 1;
+    for (size_t i = 0; fits && i < count; i++) {
+        if (!down[i]) {
+            fits = end_stroke(s, points, capacity);
+            continue;
+        }
+        if (!s->started)
+            *s = (ink_state){.started = 1, .origin_x = x[i], .origin_y = y[i], .clock_ms = t_ms[i]};
+        const double force = pressure ? pressure[i] : 0;
+        const double stamped_ms = t_ms[i] > s->clock_ms ? t_ms[i] - s->clock_ms : 0;
+        if (s->drawing) {
+            const double interval = unbunched(s, stamped_ms);
+            while (fits && s->due_ms <= interval) {
+                const double share = s->due_ms / interval;
+                fits = put_ink(s, between(s->x, x[i], share), between(s->y, y[i], share),
+                               between(s->pressure, force, share), -1, points, capacity);
+            }
+            s->due_ms -= interval;
+        } else {
+            s->due_ms = s->lent_ms = 0;
+            fits = put_ink(s, x[i], y[i], force, stamped_ms, points, capacity);
+        }
+        s->drawing = 1;
+        s->clock_ms += stamped_ms, s->x = x[i], s->y = y[i], s->pressure = force;
+    }
+    return fits;
+}
+
+/* Weighted by distance, so that resting does not lower it. */
+static double pace_of(const trace_state *s) { return s->path > 0 ? s->path_squares / s->path : 0; }
+
+/* How many steps of the trace the pen's move to `to` takes. */
+static double steps_for(trace_state *s, const ink_point *from, const ink_point *to)
+{
+    const double dx = to->x - from->x, dy = to->y - from->y, move = sqrt(dx * dx + dy * dy);
+    if (to->pause_ms >= 0) {
+        const double pace = s->moves[0] = s->moves[1] = s->moves[2] = pace_of(s);
+        return LIFT_PER_PACE * move < (MOST_LIFT_STEPS - LIFT_STEPS) * pace
+                   ? LIFT_STEPS + LIFT_PER_PACE * move / pace
+                   : MOST_LIFT_STEPS;
+    }
+    s->path += move, s->path_squares += move * move, s->pushed += move * to->pressure;
+    s->moves[2] = s->moves[1], s->moves[1] = s->moves[0], s->moves[0] = move;
+    const double lately = (s->moves[0] + s->moves[1] + s->moves[2]) / 3,
+                 rest = RESTING * pace_of(s);
+    return lately > rest ? 1 : rest > 0 ? lately / rest : 0;
+}
+
+int trace_add(trace_state *s, const ink_point *ink, size_t count, trace_point *points,
+              size_t capacity)
+{
+    for (; s->taken < count; s->taken++) {
+        const ink_point *to = ink + s->taken, *from = s->taken ? to - 1 : to;
+        const int in_air = s->taken && to->pause_ms >= 0;
+        const double steps = s->taken ? steps_for(s, from, to) : 1;
+        const double load = s->path > 0 ? s->pushed / s->path : to->pressure;
+        for (s->clock += steps; s->clock >= 1;) {
+            if (s->count == capacity)
+                return 0;
+            const double share = 1 - (s->clock -= 1) / steps;
+            points[s->count++] = (trace_point){
+                (float)between(from->x, to->x, share),
+                (float)between(from->y, to->y, share),
+                in_air ? 0 : (float)between(from->pressure, to->pressure, share),
+                (float)pace_of(s),
+                (float)load,
+                in_air,
+            };
+        }
+    }
+    return 1;
+}
+
+/* How many points, walking from `p` by `step`, lie before the stroke that uses up `allowance`. */
+static size_t stray_points(const trace_point *p, size_t count, ptrdiff_t step, float allowance)
+{
+    size_t stray = 0;
+    for (size_t i = 1; i < count && allowance > 0; i++, p += step)
+        if (p->in_air)
+            stray = i;
+        else if (!p[step].in_air)
+            allowance -= apart(p, p + step);
+    return allowance > 0 ? 0 : stray;
+}
+
+static void draw_outline(const trace_point *p, size_t count, float outline[][2])
+{
+    float path = 0, walked = 0, centre[2] = {0}, size = 0;
+    for (size_t i = 1; i < count; i++)
+        path += apart(p + i - 1, p + i);
+    for (size_t k = 0, i = 0; k < TRACE_OUTLINE_POINTS; k++) {
+        const float due = path * (float)k / (TRACE_OUTLINE_POINTS - 1);
+        float move = 0;
+        while (i + 1 < count && walked + (move = apart(p + i, p + i + 1)) <= due)
+            walked += move, i++;
+        const size_t next = i + 1 < count ? i + 1 : i;
+        const float share = move > 0 ? (due - walked) / move : 0;
+        centre[0] += outline[k][0] = (float)between(p[i].x, p[next].x, share);
+        centre[1] += outline[k][1] = (float)between(p[i].y, p[next].y, share);
+    }
+    for (size_t k = 0; k < TRACE_OUTLINE_POINTS; k++)
+        for (size_t axis = 0; axis < 2; axis++) {
+            outline[k][axis] -= centre[axis] / TRACE_OUTLINE_POINTS;
+            size += outline[k][axis] * outline[k][axis];
+        }
+    const float scale = size > 0 ? 1 / sqrtf(size) : 0;
+    for (size_t k = 0; k < TRACE_OUTLINE_POINTS; k++)
+        outline[k][0] *= scale, outline[k][1] *= scale;
+}
+
+void trace_shape_of(const trace_point *points, size_t count, trace_shape *shape)
+{
+    *shape = (trace_shape){0};
+    if (count == 0)
+        return;
+    float path = 0;
+    for (size_t i = 1; i < count; i++)
+        if (!points[i - 1].in_air && !points[i].in_air)
+            path += apart(points + i - 1, points + i);
+    shape->first = stray_points(points, count, 1, STRAY_SHARE * path);
+    shape->end =
+        count - stray_points(points + count - 1, count - shape->first, -1, STRAY_SHARE * path);
+    draw_outline(points + shape->first, shape->end - shape->first, shape->outline);
+}
+
+trace_turn trace_turn_onto(const trace_shape *shape, const trace_shape *target)
+{
+    float along = 0, across = 0;
+    for (size_t k = 0; k < TRACE_OUTLINE_POINTS; k++) {
+        const float *a = shape->outline[k], *b = target->outline[k];
+        along += a[0] * b[0] + a[1] * b[1];
+        across += a[0] * b[1] - a[1] * b[0];
+    }
+    const float length = sqrtf(along * along + across * across);
+    trace_turn turn = {1, 0, 0};
+    if (along < WIDEST_COS * length)
+        turn = (trace_turn){WIDEST_COS, across < 0 ? -WIDEST_SIN : WIDEST_SIN, 0};
+    else if (length > 0)
+        turn = (trace_turn){along / length, across / length, 0};
+    turn.fit = along * turn.cos + across * turn.sin;
+    return turn;
+}

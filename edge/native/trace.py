@@ -1,0 +1,91 @@
+"""Pen samples to a trace: the pen's path at even steps, the same from any pad."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.errors import BadInput, Retry
+from edge.native._core import ffi, lib
+from firmware_bridge.samples import Samples
+
+STEP_MS: int = lib.TRACE_STEP_MS
+MAX_POINTS = 16_000  # two minutes of ink, and the lifts between its strokes
+
+Turn = Any  # the core's trace_turn
+NO_TURN: Turn = (1.0, 0.0, 0.0)
+
+
+def buffer(kind: str, count: int) -> Any:
+    """Memory that is not cleared, so that only the part that is used costs anything."""
+    return ffi.from_buffer(f"{kind}[]", np.empty(count * ffi.sizeof(kind), np.uint8))
+
+
+class Trace:
+    """It grows as samples are added. After `end`, it has a `shape`."""
+
+    def __init__(self) -> None:
+        self._ink_state, self._state = ffi.new("ink_state *"), ffi.new("trace_state *")
+        self._ink = buffer("ink_point", MAX_POINTS)
+        self.points = buffer("trace_point", MAX_POINTS)
+        self.shape = ffi.new("trace_shape *")
+        self.count = 0
+
+    @classmethod
+    def of(cls, samples: Samples) -> "Trace":
+        trace = cls()
+        trace.add(samples)
+        trace.end()
+        return trace
+
+    def add(self, samples: Samples) -> None:
+        down = np.asarray(samples.down, np.bool_).tobytes()
+        columns = [
+            ffi.NULL if column is None else _doubles(column, len(down))
+            for column in (samples.t_ms, samples.x, samples.y, samples.pressure)
+        ]
+        self._extend(*columns, down, len(down))
+
+    def end(self) -> None:
+        self._extend(ffi.NULL, ffi.NULL, ffi.NULL, ffi.NULL, b"\0", 1)  # one pen-up row
+        lib.trace_shape_of(self.points, self.count, self.shape)
+
+    def _extend(self, *samples: object) -> None:
+        ink, state = self._ink_state, self._state
+        if not (
+            lib.ink_add(ink, *samples, self._ink, MAX_POINTS)
+            and lib.trace_add(state, self._ink, ink.count, self.points, MAX_POINTS)
+        ):
+            raise Retry("there is too much ink to be a signature", code="too-long")
+        self.count = state.count
+
+    def ink(self) -> NDArray[np.float32]:
+        """Rows of x, y, pressure, and the pause in ms before a stroke (or -1 within one)."""
+        rows = ffi.buffer(self._ink, self._ink_state.count * ffi.sizeof("ink_point"))
+        return np.frombuffer(rows, np.float32).reshape(-1, 4)
+
+    @property
+    def steps(self) -> int:
+        """The duration, without rests, pauses or stray dots."""
+        return int(self.shape.end - self.shape.first)
+
+
+class Outline:
+    """The mean outline of some traces, which others can be turned onto."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self._shape = ffi.new("trace_shape *")
+        total = np.frombuffer(ffi.buffer(self._shape.outline), np.float32)
+        for trace in traces:
+            total += np.frombuffer(ffi.buffer(trace.shape.outline), np.float32)
+        total /= len(traces)
+
+    def turn_for(self, trace: Trace) -> Turn:
+        return lib.trace_turn_onto(trace.shape, self._shape)
+
+
+def _doubles(column: NDArray[np.float64], length: int) -> Any:
+    if len(column) != length:
+        raise BadInput("the columns of a signature must be equally long")
+    return ffi.from_buffer("double[]", np.ascontiguousarray(column, np.float64))

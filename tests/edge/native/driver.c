@@ -1,0 +1,91 @@
+/* Runs the core on cases from standard input, for builds that Python cannot load: sanitized ones,
+ * and those for another processor. Every buffer has exactly the size that the headers ask for. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "symbols.h"
+
+static void *read_bytes(size_t size)
+{
+    void *bytes = malloc(size);
+    if (fread(bytes, 1, size, stdin) != size)
+        exit(1);
+    return bytes;
+}
+
+static size_t read_number(void)
+{
+    uint32_t number;
+    return fread(&number, sizeof number, 1, stdin) ? number : 0;
+}
+
+static void compare(void)
+{
+    gld_bank bank = {0};
+    bank.channels = read_number(), bank.count = read_number();
+    const size_t length = read_number(), total = read_number();
+    gld_costs *costs = read_bytes(sizeof *costs);
+    uint32_t *lengths = read_bytes(bank.count * sizeof *lengths);
+    uint8_t *references = read_bytes(total * bank.channels);
+    uint8_t *probe = read_bytes(length * bank.channels);
+    bank.lengths = lengths, bank.width = gld_bank_width(lengths, bank.count);
+    bank.planes = malloc((bank.channels + 1) * bank.width);
+    gld_bank_fill(&bank, references);
+    uint32_t distances[bank.count];
+    double shares[bank.count];
+    for (gld_path path = GLD_PORTABLE; path <= GLD_AVX512; path++) {
+        if (!gld_path_available(path))
+            continue;
+        uint8_t *row = calloc(bank.width, 1);
+        uint32_t deleting = gld_advance(path, &bank, *costs, probe, length / 3, row);
+        deleting += gld_advance(path, &bank, *costs, probe + length / 3 * bank.channels,
+                                length - length / 3, row);
+        gld_distances(&bank, *costs, row, deleting, distances, shares);
+        fwrite(distances, sizeof distances, 1, stdout);
+        free(row);
+    }
+    if (costs->insertion) {
+        int64_t *scratch = malloc(bank.width * sizeof *scratch);
+        gld_least_ratios(&bank, *costs, probe, length, scratch, shares);
+        fwrite(shares, sizeof shares, 1, stdout);
+        free(scratch);
+    }
+    free(costs), free(lengths), free(references), free(probe), free(bank.planes);
+}
+
+static void encode(void)
+{
+    const size_t n = read_number(), capacity = read_number();
+    symbol_view *view = read_bytes(sizeof *view);
+    double *columns = read_bytes(4 * n * sizeof *columns);
+    uint8_t *down = read_bytes(n);
+    ink_point *ink = malloc(capacity * sizeof *ink);
+    trace_point *points = malloc(capacity * sizeof *points);
+    ink_state inking = {0};
+    trace_state tracing = {0};
+    if (ink_add(&inking, columns, columns + n, columns + 2 * n, columns + 3 * n, down, n, ink,
+                capacity) &&
+        trace_add(&tracing, ink, inking.count, points, capacity)) {
+        trace_shape shape;
+        trace_shape_of(points, tracing.count, &shape);
+        const size_t first = view->streamed ? 0 : shape.first;
+        const size_t count = (view->streamed ? tracing.count : shape.end) - first;
+        const size_t width = view->count + (size_t)view->priced;
+        float *scratch = malloc(SYMBOL_PLANES * (count + 2 * SYMBOL_REACH) * sizeof *scratch);
+        uint8_t *symbols = malloc(count * width);
+        const trace_turn turn =
+            view->upright ? trace_turn_onto(&shape, &shape) : (trace_turn){1, 0, 0};
+        const size_t written =
+            symbols_of(view, points + first, count, 0, count, turn, scratch, symbols);
+        fwrite(symbols, width, written, stdout);
+        free(scratch), free(symbols);
+    }
+    free(view), free(columns), free(down), free(ink), free(points);
+}
+
+int main(void)
+{
+    for (size_t kind; (kind = read_number());)
+        kind == 1 ? compare() : encode();
+    return 0;
+}
