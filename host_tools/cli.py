@@ -1,0 +1,27 @@
+"""`host-train`: parses, calls, prints."""
+
+import argparse
+import os
+import sys
+from importlib.util import find_spec
+
+from edge.commands import FAILED, dispatch
+
+COMMANDS: dict[str, str] = {}
+HOST_EXTRA = ("jinja2", "matplotlib", "scipy", "skimage", "tqdm")
+
+
+def main(argv: list[str] | None = None) -> int:
+    if missing := [name for name in HOST_EXTRA if find_spec(name) is None]:
+        print(
+            f"host-train needs the `host` extra ({', '.join(missing)} not found). Install it:\n"
+            "  pip install 'edge-verify[host]'    (in a checkout: pip install '.[host]')",
+            file=sys.stderr,
+        )
+        return FAILED
+    # Work is spread over the cores by process; a pool of BLAS threads in each would only fight.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(
+        prog="host-train", description="Measure, train and deploy edge-verify's models."
+    )
+    return dispatch(parser, "host_tools.commands", COMMANDS, argv)

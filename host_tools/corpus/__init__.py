@@ -1,0 +1,130 @@
+"""A corpus: labelled signatures, each parsed into whatever the caller works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from edge.errors import BadInput, EdgeError
+from host_tools.corpus.layouts import Entry, recognise
+from host_tools.corpus.manifest import read_manifest
+from host_tools.corpus.sources import Folder, Zip
+from host_tools.parallel import each
+
+__all__ = ["Corpus", "Entry", "Writer", "read_corpus"]
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+MANIFEST = "manifest.csv"
+NAMED = 10  # files that one message lists
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Positions in the corpus of one person's signatures, in order, and of their forgeries."""
+
+    genuine: list[int] = field(default_factory=list)
+    forged: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus(Generic[T]):
+    """`items[i]` is what the file `entries[i]` was parsed into. `notes` name what was left out."""
+
+    name: str
+    layout: str
+    entries: list[Entry]
+    items: list[T]
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def writers(self) -> dict[str, Writer]:
+        writers: dict[str, Writer] = {}
+        for index, entry in enumerate(self.entries):
+            writer = writers.setdefault(entry.writer, Writer())
+            (writer.genuine if entry.genuine else writer.forged).append(index)
+        return writers
+
+    def map(self, change: Callable[[T], U]) -> "Corpus[U]":
+        items = [change(item) for item in self.items]
+        return Corpus(self.name, self.layout, self.entries, items, self.notes)
+
+
+def read_corpus(
+    path: str | Path, parse: Callable[[bytes, str], T], *, skip_unreadable: bool = False
+) -> Corpus[T]:
+    """Read a folder, a zip or a manifest, calling `parse(data, name)` on every core.
+
+    A file that `parse` refuses stops the reading, or with `skip_unreadable` becomes a note.
+    """
+    source, listing = _open(Path(path))
+
+    def load(entry: Entry) -> T | EdgeError:
+        try:
+            return parse(source.read(entry.name), entry.name)
+        except (EdgeError, OSError) as error:
+            why = str(getattr(error, "strerror", None) or error)
+            return BadInput(why if entry.name in why else f"{entry.name}: {why}")
+
+    loaded = each(load, listing.entries, "Reading")
+    faults = [str(item) for item in loaded if isinstance(item, EdgeError)]
+    if faults and (not skip_unreadable or len(faults) == len(loaded)):
+        remedy = "" if len(faults) == len(loaded) else "\n--skip-unreadable goes on without them"
+        listed = _some(faults, "\n  ")
+        raise BadInput(f"cannot read {len(faults)} of the files in {path}:\n  {listed}{remedy}")
+    pairs = zip(listing.entries, loaded, strict=True)
+    return Corpus(
+        listing.name,
+        listing.layout,
+        [entry for entry, item in pairs if not isinstance(item, EdgeError)],
+        [item for item in loaded if not isinstance(item, EdgeError)],
+        (*listing.notes, *(f"Skipped {fault}" for fault in faults)),
+    )
+
+
+def _open(path: Path) -> tuple[Folder | Zip, Corpus[None]]:
+    """Where the files are, and a corpus that lists them but holds nothing yet."""
+    if not path.exists():
+        raise BadInput(f"there is no corpus at {path}; `host-train synth` makes one to try")
+    listing: Corpus[None] = Corpus(path.resolve().name, "manifest", [], [])
+    if not path.is_dir() and path.suffix.lower() != ".zip":
+        if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+            raise BadInput(f"{path} is not a folder, a zip or a CSV manifest")
+        folder = Folder(path.parent)
+        return folder, replace(listing, entries=read_manifest(folder.read(path.name), path.name))
+    source = Folder(path) if path.is_dir() else Zip(path)
+    names = source.names()
+    manifests = [n for n in names if n.count("/") <= 1 and n.lower().split("/")[-1] == MANIFEST]
+    if len(manifests) == 1:
+        entries = read_manifest(source.read(manifests[0]), manifests[0])
+        names.remove(manifests[0])
+    else:
+        layout, entries = _by_name(path, names)
+        listing = replace(listing, layout=layout)
+    others = sorted(set(names) - {entry.name for entry in entries})
+    note = f"Not read, being no part of the {listing.layout} layout: {_some(others, ', ')}"
+    return source, replace(listing, entries=entries, notes=(note,) if others else ())
+
+
+def _by_name(path: Path, names: list[str]) -> tuple[str, list[Entry]]:
+    layout, files = recognise(names)
+    if not files:
+        raise BadInput(
+            f"{path} is in no known layout: arrange it as <writer>/genuine/* and <writer>/forged/*,"
+            f" or list its files in a {MANIFEST} with the columns file, writer and kind"
+        )
+    seen: dict[object, Entry] = {}
+    for place, entry in files:
+        if (first := seen.setdefault(place, entry)) is not entry:
+            raise BadInput(
+                f"{path} holds two corpora: {first.name} and {entry.name} name the same signature;"
+                " point at one of them"
+            )
+    return layout, list(seen.values())
+
+
+def _some(names: list[str], between: str) -> str:
+    more = [f"and {len(names) - NAMED:,} more"] if len(names) > NAMED else []
+    return between.join(names[:NAMED] + more)
