@@ -1,0 +1,35 @@
+"""`edge-verify`: parses, calls, prints."""
+
+import argparse
+import os
+import sys
+
+from edge.commands import dispatch
+
+COMMANDS = {
+    "serve": "run the daemon: hold the pad, and answer tills",
+    "enroll": "enrol a subject, from files or from the pad",
+    "verify": "check a signature; exit 0 if accepted, 1 if rejected, 2 otherwise",
+    "override": "record that a supervisor let a subject through",
+    "unlock": "lift a subject's lockout",
+    "subjects": "list, show, export or erase subjects",
+    "audit": "explain, export or check the audit trail",
+    "pair": "give a till a token, and the certificate to trust",
+    "tills": "list paired tills, or revoke one",
+    "certificate": "show or renew the TLS certificate",
+    "status": "show the terminal's health",
+    "backup": "write the terminal's state to one encrypted file",
+    "restore": "fill a replacement terminal from a backup",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost time and memory here
+    parser = argparse.ArgumentParser(
+        prog="edge-verify", description="Signature verification for a point-of-sale terminal."
+    )
+    return dispatch(parser, "edge.commands", COMMANDS, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,154 @@
+"""Arguments and habits that several commands have in common."""
+
+import argparse
+import getpass
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from edge.commands import add_json, add_state, print_json
+from edge.errors import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from edge.terminal.control import Door
+    from edge.terminal.messages import Approval, Outcome, Recorded
+
+Action = Callable[[argparse.Namespace], int]
+POLL_S = 0.02
+
+
+def add_common(parser: argparse.ArgumentParser) -> None:
+    add_state(parser)
+    add_json(parser)
+
+
+def add_actions(
+    parser: argparse.ArgumentParser, actions: dict[str, Action]
+) -> dict[str, argparse.ArgumentParser]:
+    """Subcommands, helped by their functions' docstrings. The first is the default."""
+    add_common(parser)
+    parser.set_defaults(action=next(iter(actions.values())))
+    choices = parser.add_subparsers(title="actions", metavar="ACTION")
+    parsers = {}
+    for name, action in actions.items():
+        parsers[name] = choice = choices.add_parser(
+            name,
+            help=action.__doc__,
+            description=action.__doc__,
+            argument_default=argparse.SUPPRESS,
+        )  # with no defaults here, --state and --json work on either side of the action
+        choice.set_defaults(action=action)
+        add_common(choice)
+    return parsers
+
+
+def add_sale(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("subject", metavar="SUBJECT", help="the person's name or number")
+    parser.add_argument("--reference", default="", help="the till's name for the sale")
+    parser.add_argument("--clerk", help="who is serving (default: your login name)")
+    add_common(parser)
+
+
+def add_signing(parser: argparse.ArgumentParser, files: int | str) -> None:
+    # Not nargs="*": argparse would then refuse files that come after an option.
+    help = "a signature file; without one, the pad is used"
+    parser.add_argument(
+        "files", metavar="FILE", nargs=files, default=[], help=help
+    ).required = False
+    parser.add_argument("--rate", type=float, metavar="HZ", help="for files that have no clock")
+    parser.add_argument("--pad", metavar="DRIVER:PORT", help="the pad, when no daemon holds one")
+
+
+def add_approval(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--supervisor", required=required, metavar="NAME", help="who allows it")
+    parser.add_argument("--reason", required=required, metavar="TEXT", help="why, for the audit")
+
+
+def add_secret(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--key-file",
+        type=Path,
+        metavar="FILE",
+        help="holds the passphrase or key; else it is asked",
+    )
+
+
+def approval(args: argparse.Namespace) -> "Approval":
+    from edge.terminal.messages import Approval
+
+    return Approval(supervisor=args.supervisor or "", reason=args.reason or "")
+
+
+def clerk(args: argparse.Namespace) -> str:
+    with suppress(KeyError, OSError):
+        return args.clerk or os.environ.get("SUDO_USER") or getpass.getuser()
+    return f"user {os.getuid()}"
+
+
+def secret(args: argparse.Namespace, *, confirm: bool) -> bytes:
+    if args.key_file:
+        return bytes(args.key_file.read_bytes().removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n"))
+    if not sys.stdin.isatty():
+        raise BadInput("there is no console to ask for a passphrase on; give --key-file")
+    passphrase = getpass.getpass("Passphrase: ")
+    if confirm and getpass.getpass("Again: ") != passphrase:
+        raise BadInput("the passphrases differ")
+    return passphrase.encode()
+
+
+def read_files(args: argparse.Namespace) -> list["Recorded"]:
+    from edge.formats import read_signature
+    from edge.terminal.messages import Recorded
+
+    return [Recorded.of(read_signature(path, rate_hz=args.rate)) for path in args.files]
+
+
+def pad_wanted(args: argparse.Namespace) -> str | bool:
+    return False if args.files else args.pad or True
+
+
+def follow(door: "Door", outcome: "Outcome") -> "Outcome":
+    """Prompt until the session ends. Ctrl-C cancels it, which frees the pad."""
+    from edge.terminal.terminal import Terminal
+
+    prompted = ""
+    try:
+        while not outcome.done:
+            prompt = "Sign on the pad"
+            prompt += f" ({outcome.collected + 1} of {outcome.needed})" * (outcome.needed > 1)
+            prompt += f" again: {outcome.retry}" if outcome.retry else ""
+            if outcome.status == "waiting" and prompt != prompted:
+                print(prompted := prompt, file=sys.stderr)
+            door.wait(POLL_S)
+            outcome = door.call(Terminal.outcome, outcome.id)
+    except KeyboardInterrupt:
+        with suppress(Exception):  # the interrupt may have split a call; the session then expires
+            door.call(Terminal.cancel, outcome.id)
+        raise
+    return outcome
+
+
+def report(args: argparse.Namespace, outcome: "Outcome", *, expected: bool) -> None:
+    if args.json:
+        print_json(outcome)
+        return
+    notes = [outcome.message] if outcome.message else []
+    if outcome.score is not None:
+        notes.append(f"score {outcome.score:.3f}, threshold {outcome.threshold:.3f}")
+    if outcome.status == "rejected":
+        notes += [", ".join(outcome.reasons)] * bool(outcome.reasons and not outcome.message)
+        notes += [f"locked for {outcome.wait_s} s"] * bool(outcome.wait_s)
+    line = f"{outcome.subject}: {outcome.status}" + f" ({'; '.join(notes)})" * bool(notes)
+    print(line, file=sys.stdout if expected else sys.stderr)
+
+
+def say(args: argparse.Namespace, result: object, text: str) -> int:
+    """Print a command's result in the form that was asked for."""
+    if args.json:
+        print_json(result)
+    else:
+        print(text)
+    return 0

@@ -1,0 +1,34 @@
+"""`edge-verify backup FILE`"""
+
+import argparse
+from pathlib import Path
+
+from edge.commands import _shared
+from edge.errors import BadInput
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the backup to write")
+    _shared.add_secret(parser)
+    _shared.add_common(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.store import Folder, backup
+    from edge.store.keys import Keys
+    from edge.terminal import disputes
+    from edge.terminal.control import connect
+    from edge.terminal.settings import Settings
+
+    folder = Folder(args.state)
+    if not folder.database.exists():
+        raise BadInput(f"there is no store in {folder.path}; name the folder with --state")
+    if args.file.resolve().parent == folder.path.resolve() or not args.file.parent.is_dir():
+        raise BadInput(
+            f"{args.file}: name a file in a folder that exists, outside the state folder"
+        )
+    secret = _shared.secret(args, confirm=True)
+    with connect(args.state) as door:
+        door.call(disputes.note, "backup")
+    backup.save(folder, Keys.load(Settings.load(folder).key_path(folder)), args.file, secret)
+    return _shared.say(args, {"status": "saved"}, f"Wrote {args.file}")

@@ -1,0 +1,27 @@
+"""`edge-verify override SUBJECT --supervisor NAME --reason TEXT`"""
+
+import argparse
+
+from edge.commands import FAILED, _shared
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _shared.add_sale(parser)
+    _shared.add_approval(parser, required=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.terminal import terminal
+    from edge.terminal.control import connect
+    from edge.terminal.messages import Override
+
+    request = Override(
+        subject=args.subject,
+        reference=args.reference,
+        clerk=_shared.clerk(args),
+        approval=_shared.approval(args),
+    )
+    with connect(args.state) as door:
+        outcome = door.call(terminal.override, request)
+    _shared.report(args, outcome, expected=outcome.proceed)
+    return 0 if outcome.proceed else FAILED

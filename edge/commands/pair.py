@@ -1,0 +1,49 @@
+"""`edge-verify pair NAME`"""
+
+import argparse
+
+from edge.commands import _shared, certificate
+
+RIGHTS = ("display", "verify", "manage")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the till's name; its old token stops working")
+    parser.add_argument(
+        "--rights",
+        type=_rights,
+        default="display,verify",
+        help="any of display, verify and manage (enrol, override, erase); default: %(default)s",
+    )
+    parser.add_argument("--origin", metavar="URL", help="where a web till's page comes from")
+    certificate.add_hosts(parser)
+    _shared.add_common(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.terminal import tills
+    from edge.terminal.control import connect
+    from edge.terminal.terminal import Terminal
+
+    with connect(args.state) as door:
+        trust = certificate.ensure(door, args)
+        token = door.call(tills.pair, args.name, args.rights, args.origin)
+        urls = door.call(Terminal.health).urls
+    lines = [
+        f"Paired '{args.name}', with the rights: {', '.join(args.rights)}.",
+        f"Token (shown only now): {token}",
+        *(f"The daemon listens on {url}" for url in urls),
+    ]
+    if "display" in args.rights:
+        lines += [f"Terminal page: {url}/#token={token}" for url in urls[:1]]
+    if not any(url.startswith("https") for url in urls):
+        lines.append("For a till on another computer, serve with --listen 0.0.0.0:8471 (TLS).")
+    result = {"name": args.name, "token": token, "rights": args.rights, "urls": urls, **trust}
+    return _shared.say(args, result, "\n".join([*lines, "", certificate.steps(trust)]))
+
+
+def _rights(text: str) -> list[str]:
+    rights = text.replace(",", " ").split()
+    if not rights or not set(rights) <= set(RIGHTS):
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(RIGHTS)}")
+    return rights

@@ -1,0 +1,27 @@
+"""`edge-verify status`"""
+
+import argparse
+
+from edge.commands import _shared
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _shared.add_common(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.terminal.control import connect
+    from edge.terminal.terminal import Terminal
+
+    with connect(args.state) as door:
+        health = door.call(Terminal.health)
+    lines = {
+        "Daemon": ", ".join(health.urls) or "not running",
+        "Pad": health.pad.state if health.urls else "not opened",
+        "Model": f"{health.model_name} ({health.model})" + ", observing only" * health.observe_only,
+        "Subjects": health.subjects,
+        "Clock": "set" if health.clock_set else "not known to be set",
+        "Device": health.device,
+        "Problems": "; ".join(health.problems) or "none",
+    }
+    return _shared.say(args, health, "\n".join(f"{k + ':':10}{v}" for k, v in lines.items()))

@@ -1,0 +1,86 @@
+"""`edge-verify subjects list | show | export | erase`"""
+
+import argparse
+import sys
+
+from edge.commands import FAILED, _shared, print_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from edge.terminal.people import Standing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = _shared.add_actions(
+        parser, {"list": _list, "show": _show, "export": _export, "erase": _erase}
+    )
+    for name in ("show", "export", "erase"):
+        actions[name].add_argument("subject", metavar="SUBJECT")
+    actions["export"].add_argument("out", nargs="?", default=None, metavar="OUT.json")
+
+
+def run(args: argparse.Namespace) -> int:
+    return int(args.action(args))
+
+
+def _list(args: argparse.Namespace) -> int:
+    """list every subject"""
+    from edge.terminal import people
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        pages = [door.call(people.page)]
+        while after := pages[-1].next:
+            pages.append(door.call(people.page, after))
+    standings = sorted((s for page in pages for s in page.subjects), key=lambda s: s.subject)
+    _shared.say(args, standings, "\n".join(map(_line, standings)) or "Nobody is enrolled.")
+    if damaged := sum(page.damaged for page in pages):
+        print(f"damaged records, whose names cannot be read: {damaged}", file=sys.stderr)
+    return FAILED if damaged else 0
+
+
+def _show(args: argparse.Namespace) -> int:
+    """show a subject's standing and consent"""
+    from edge.terminal import people
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        standing = door.call(people.show, args.subject)
+    consent = standing.consent
+    text = f"Consent: wording {consent.version}, recorded by {consent.clerk} at {consent.time}"
+    return _shared.say(args, standing, f"{_line(standing)}\n{text}")
+
+
+def _export(args: argparse.Namespace) -> int:
+    """write everything held about a subject, as JSON"""
+    import msgspec
+
+    from edge.formats import write_file
+    from edge.terminal import people
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        export = door.call(people.export, args.subject)
+    if args.out is None:
+        print_json(export)
+        return 0
+    write_file(args.out, msgspec.json.format(msgspec.json.encode(export)))
+    return _shared.say(args, {"status": "exported"}, f"Wrote {args.out}")
+
+
+def _erase(args: argparse.Namespace) -> int:
+    """erase a subject's name, signatures and consent, for good"""
+    from edge.terminal import people
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        door.call(people.erase, args.subject)
+    return _shared.say(args, {"status": "erased"}, f"{args.subject}: erased")
+
+
+def _line(standing: "Standing") -> str:
+    notes = [standing.status, f"last seen {standing.last_seen[:10]}"]
+    notes += [f"{standing.gathered} signatures gathered"] * bool(standing.gathered)
+    notes += [f"failures in a row: {standing.failures}"] * bool(standing.failures)
+    notes += [f"{standing.wait_s} s to wait"] * bool(standing.wait_s)
+    return f"{standing.subject}: {', '.join(notes)}"

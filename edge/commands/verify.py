@@ -1,0 +1,40 @@
+"""`edge-verify verify SUBJECT [FILE]`"""
+
+import argparse
+from pathlib import Path
+
+from edge.commands import FAILED, _shared
+from edge.errors import BadInput
+
+EXIT_STATUS = {"accepted": 0, "observed": 0, "rejected": 1}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SUBJECT [FILE] [options]"
+    _shared.add_sale(parser)
+    _shared.add_signing(parser, 1)
+    parser.add_argument("--receipt", type=Path, metavar="FILE", help="save a .svg or .png picture")
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.formats import write_file
+    from edge.terminal import terminal
+    from edge.terminal.control import connect
+    from edge.terminal.messages import Verify
+
+    suffix = args.receipt.suffix.lower() if args.receipt else ".svg"
+    if suffix not in (".svg", ".png") or (args.receipt and not args.receipt.parent.is_dir()):
+        raise BadInput(f"{args.receipt}: name a .svg or .png file in a folder that exists")
+    request = Verify(
+        subject=args.subject,
+        reference=args.reference,
+        clerk=_shared.clerk(args),
+        receipt="png" if suffix == ".png" else "svg",
+    )
+    files = _shared.read_files(args)
+    with connect(args.state, pad=_shared.pad_wanted(args)) as door:
+        outcome = _shared.follow(door, door.call(terminal.verify, request, files))
+    if args.receipt and outcome.receipt:
+        write_file(args.receipt, outcome.receipt.data)
+    _shared.report(args, outcome, expected=outcome.status in EXIT_STATUS)
+    return EXIT_STATUS.get(outcome.status, FAILED)

@@ -1,0 +1,1 @@
+"""The daemon: the till's HTTP API, the terminal page and the control socket, on one event loop."""

@@ -1,0 +1,255 @@
+"""The till's API, as one table from which both the routes and the OpenAPI file are made."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, get_type_hints
+
+from msgspec import Meta, Struct
+from starlette.responses import Response
+
+from edge.errors import EdgeError
+from edge.service import metrics
+from edge.service.events import EventStream, Hub
+from edge.terminal import disputes, people
+from edge.terminal.messages import (
+    Approval,
+    Caller,
+    Capture,
+    Enroll,
+    Health,
+    Name,
+    Outcome,
+    Override,
+    Pen,
+    Progress,
+    Request,
+    Right,
+    Screen,
+    Verify,
+)
+from edge.terminal.terminal import Terminal
+
+MAX_WAIT_S = 120
+MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "points": "application/octet-stream"}
+
+
+@dataclass(frozen=True)
+class Call:
+    terminal: Terminal
+    hub: Hub
+    caller: Caller
+    token: str
+    session_id: str
+    idempotency_key: str | None
+
+
+Handler = Callable[..., Awaitable[Any]]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A handler's `query` and `body` annotations say what it takes, and its docstring what for."""
+
+    method: str
+    path: str
+    rights: tuple[Right, ...]  # any one of them will do
+    handler: Handler
+    types: dict[str, Any]
+    media_types: tuple[str, ...]  # of an answer that is not JSON
+
+
+ENDPOINTS: list[Endpoint] = []
+TILL: tuple[Right, ...] = ("verify", "manage")
+ANY: tuple[Right, ...] = ("display", *TILL)
+
+
+def endpoint(
+    route: str, *rights: Right, media_types: tuple[str, ...] = ()
+) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        method, path = route.split()
+        types = get_type_hints(handler)
+        ENDPOINTS.append(Endpoint(method, path, rights, handler, types, media_types))
+        return handler
+
+    return register
+
+
+class Wait(Struct):
+    wait: Annotated[
+        float, Meta(ge=0, le=MAX_WAIT_S, description="Seconds to wait for the session to end.")
+    ] = 0
+
+
+class Who(Struct):
+    name: Name
+
+
+class Paging(Struct):
+    after: Annotated[str, Meta(pattern="^([0-9a-f]{32})?$")] = ""
+    limit: Annotated[int, Meta(ge=1, le=people.PAGE)] = people.PAGE
+
+
+class Sale(Struct):
+    reference: Name
+    after: Annotated[int, Meta(ge=0, le=2**53, description="The last number already read.")] = 0
+
+
+class Erased(Struct):
+    status: str = "erased"
+
+
+async def _start(call: Call, request: Request, query: Wait) -> Outcome:
+    outcome = call.terminal.start(request, call.caller, key=call.idempotency_key)
+    await call.hub.until(lambda: outcome.done, query.wait)
+    return outcome
+
+
+@endpoint("POST /v1/verify", "verify")
+async def verify(call: Call, query: Wait, body: Verify) -> Outcome:
+    """Start a verification."""
+    return await _start(call, body, query)
+
+
+@endpoint("POST /v1/capture", "verify")
+async def capture(call: Call, query: Wait, body: Capture) -> Outcome:
+    """Take a signature without checking it."""
+    return await _start(call, body, query)
+
+
+@endpoint("POST /v1/enroll", "manage")
+async def enroll(call: Call, query: Wait, body: Enroll) -> Outcome:
+    """Start an enrolment, or go on with one from an earlier visit."""
+    return await _start(call, body, query)
+
+
+@endpoint("POST /v1/override", "manage")
+async def override(call: Call, body: Override) -> Outcome:
+    """Record that a supervisor let a customer through."""
+    return await _start(call, body, Wait())
+
+
+@endpoint("GET /v1/sessions/{id}", *TILL)
+async def session(call: Call, query: Wait) -> Outcome:
+    """Read a session, or wait for it to end."""
+    outcome = call.terminal.outcome(call.session_id, call.caller)
+    await call.hub.until(lambda: outcome.done, query.wait)
+    return outcome
+
+
+@endpoint("GET /v1/sessions/{id}/receipt", *TILL, media_types=tuple(MEDIA_TYPES.values()))
+async def receipt(call: Call) -> Response:
+    """The signature's picture, in the format asked for when the session began."""
+    if (picture := call.terminal.outcome(call.session_id, call.caller).receipt) is None:
+        raise EdgeError("the session has no picture", code="not-found")
+    return Response(picture.data, media_type=MEDIA_TYPES[picture.format])
+
+
+@endpoint("POST /v1/sessions/{id}/done", *TILL)
+async def done(call: Call) -> Outcome:
+    """The customer has finished signing."""
+    return call.terminal.done(call.terminal.outcome(call.session_id, call.caller).id)
+
+
+@endpoint("POST /v1/sessions/{id}/clear", *TILL)
+async def clear(call: Call) -> Outcome:
+    """Throw away the ink so far."""
+    return call.terminal.clear(call.terminal.outcome(call.session_id, call.caller).id)
+
+
+@endpoint("POST /v1/sessions/{id}/cancel", *TILL)
+async def cancel(call: Call) -> Outcome:
+    """End a session with no decision."""
+    return call.terminal.cancel(call.terminal.outcome(call.session_id, call.caller).id)
+
+
+@endpoint("POST /v1/sessions/{id}/signature", *TILL)
+async def signature(call: Call, body: Pen) -> Outcome:
+    """Give an open session a whole signature from the till's own screen."""
+    return call.terminal.submit(call.terminal.outcome(call.session_id, call.caller).id, body)
+
+
+@endpoint("GET /v1/display", "display")
+async def display(call: Call) -> Screen:
+    """What the signer's screen should show."""
+    return call.terminal.screen()
+
+
+@endpoint("GET /v1/events", "display", media_types=("text/event-stream",))
+async def events(call: Call) -> Response:
+    """Server-sent events: `screen` (a Screen), `ink` (an Ink to add) and `clear`."""
+    return EventStream(call.hub, lambda: call.terminal.tills.caller(call.token) is not None)
+
+
+@endpoint("POST /v1/display/{id}/done", "display")
+async def display_done(call: Call) -> Progress:
+    """The signer pressed Done."""
+    return Progress.of(call.terminal.done(call.terminal.on_screen(call.session_id)))
+
+
+@endpoint("POST /v1/display/{id}/clear", "display")
+async def display_clear(call: Call) -> Progress:
+    """The signer pressed Clear."""
+    return Progress.of(call.terminal.clear(call.terminal.on_screen(call.session_id)))
+
+
+@endpoint("POST /v1/display/{id}/cancel", "display")
+async def display_cancel(call: Call) -> Progress:
+    """The signer declined to sign."""
+    return Progress.of(call.terminal.cancel(call.terminal.on_screen(call.session_id)))
+
+
+@endpoint("POST /v1/display/{id}/signature", "display")
+async def display_signature(call: Call, body: Pen) -> Progress:
+    """The signer signed on the screen."""
+    return Progress.of(call.terminal.submit(call.terminal.on_screen(call.session_id), body))
+
+
+@endpoint("GET /v1/subjects", "manage")
+async def subjects(call: Call, query: Paging) -> people.Page:
+    """List subjects, a page at a time."""
+    return people.page(call.terminal, query.after, query.limit)
+
+
+# A name goes in the query, since clients would rewrite a path with one like `../x` in it.
+@endpoint("GET /v1/subject", *TILL)
+async def subject(call: Call, query: Who) -> people.Standing:
+    """Whether a subject is enrolled or locked out."""
+    return people.show(call.terminal, query.name)
+
+
+@endpoint("DELETE /v1/subject", "manage")
+async def erase(call: Call, query: Who) -> Erased:
+    """Erase a subject's name, signatures and consent."""
+    people.erase(call.terminal, query.name, call.caller)
+    return Erased()
+
+
+@endpoint("POST /v1/subject/export", "manage")
+async def export(call: Call, query: Who) -> people.Export:
+    """Everything held about a subject."""
+    return people.export(call.terminal, query.name, call.caller)
+
+
+@endpoint("POST /v1/subject/unlock", "manage")
+async def unlock(call: Call, query: Who, body: Approval) -> people.Standing:
+    """Lift a lockout."""
+    return people.unlock(call.terminal, query.name, body, call.caller)
+
+
+@endpoint("GET /v1/audit", "manage")
+async def audit(call: Call, query: Sale) -> list[disputes.Finding]:
+    """The audit records of one till reference, explained, up to 200 at a time."""
+    return disputes.find(call.terminal, query.reference, after=query.after)
+
+
+@endpoint("GET /v1/health", *ANY)
+async def health(call: Call) -> Health:
+    """Whether the terminal can work, and if not, why."""
+    return call.terminal.health()
+
+
+@endpoint("GET /v1/metrics", *ANY, media_types=("text/plain",))
+async def prometheus(call: Call) -> Response:
+    """Counters and gauges in Prometheus's text format."""
+    return Response(metrics.render(call.terminal), media_type="text/plain; version=0.0.4")

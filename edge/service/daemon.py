@@ -1,0 +1,165 @@
+"""The daemon's one event loop. It sleeps until a socket, the pad or a deadline needs it."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import ssl
+import sys
+import time
+from collections.abc import Coroutine
+from contextlib import closing, suppress
+from typing import Any
+
+from edge.errors import EdgeError
+from edge.service import app, tls
+from edge.service.connections import Address, Listener
+from edge.service.events import Hub
+from edge.store import Folder
+from edge.terminal import control, people
+from edge.terminal.terminal import Terminal
+
+HOUSEKEEPING_S = 3600
+MAX_CALL_BYTES = 64 << 20
+START_WAIT_S = 15  # for a command that has the folder open to finish
+
+log = logging.getLogger("edge-verify")
+
+
+def serve(state: str | None, *, pad: str | None, listen: list[str] | None) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    with closing(_take_over(Folder(state), pad or True)) as terminal:
+        wanted = listen or terminal.settings.listen
+        addresses = [Address.parse(a) for a in ([wanted] if isinstance(wanted, str) else wanted)]
+        asyncio.run(Daemon(terminal, addresses).run())
+
+
+def _take_over(folder: Folder, pad: str | bool) -> Terminal:
+    deadline = time.monotonic() + START_WAIT_S
+    while (other := control.find_daemon(folder)) is None:
+        if terminal := control.try_opening(folder, pad, deadline):
+            return terminal
+    other.close()
+    raise EdgeError(f"a daemon is already serving {folder.path}", code="state-in-use")
+
+
+class Daemon:
+    def __init__(self, terminal: Terminal, addresses: list[Address]) -> None:
+        self.terminal, self._addresses = terminal, addresses
+        self._hub = Hub(terminal)
+        self._listener = Listener(app.build(terminal, self._hub))
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._identity: tls.Identity | None = None
+        self._stop = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self._stop.set)
+        self.terminal.watchers.append(lambda _: self._set_timer())
+        self._pump()
+        try:
+            with self.terminal.store.folder.socket_address() as address:
+                async with await asyncio.start_unix_server(
+                    self._answer_commands, address, limit=MAX_CALL_BYTES
+                ):
+                    os.chmod(address, 0o600)  # noqa: PTH101
+                    await self._start()
+                    await self._stop.wait()
+                    await self._finish()
+        finally:
+            pass
+        for task in self._tasks:
+            if task.done():
+                task.result()
+
+    def background(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work` beside the daemon. If it raises, the daemon stops, for systemd to restart."""
+
+        def ended(task: asyncio.Task[None]) -> None:
+            if task.cancelled() or task.exception() is None:
+                self._tasks.discard(task)
+            else:
+                self._stop.set()
+
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(ended)
+
+    async def _start(self) -> None:
+        await self._keep_certificate()
+        if self._wants_tls() and self._identity is None:
+            raise EdgeError("there is no TLS certificate; run `edge-verify certificate`")
+        bound = [await self._listener.listen(address, self._tls) for address in self._addresses]
+        self.terminal.urls = [str(address) for address in bound]
+        gc.freeze()  # so that no collection in mid-answer has to walk all that was imported
+        for url in self.terminal.urls:
+            log.info("listening on %s", url)
+        if not self.terminal.tills.by_digest:
+            log.info("no till is paired yet; `edge-verify pair NAME` gives one a token")
+        self.background(self._keep_house())
+
+    async def _finish(self) -> None:
+        self.terminal.stop()
+        self._hub.close()
+        await self._listener.close()
+
+    def _pump(self) -> None:
+        self.terminal.pump(0)
+        self._set_timer()
+
+    def _set_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        delay_s = self.terminal.station.timeout_s()
+        loop = asyncio.get_running_loop()
+        self._timer = None if delay_s is None else loop.call_later(delay_s, self._pump)
+
+    async def _answer_commands(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        with closing(writer), suppress(ConnectionError, asyncio.CancelledError):
+            while line := await reader.readline():
+                answer = control.answer(self.terminal, line)
+                self._load_certificate()
+                writer.write(answer)
+                await writer.drain()
+                await asyncio.sleep(0)  # a long listing must leave turns for the pad
+
+    async def _keep_house(self) -> None:
+        while True:
+            try:
+                while people.expire(self.terminal):
+                    await asyncio.sleep(0.05)
+            except EdgeError as error:
+                log.error("the retention limit was not applied: %s", error)
+            await asyncio.sleep(HOUSEKEEPING_S)
+            await self._keep_certificate()
+
+    def _wants_tls(self) -> bool:
+        return any(address.tls for address in self._addresses)
+
+    async def _keep_certificate(self) -> None:
+        """Another process makes it, so that its library never stays in this one's memory."""
+        self._load_certificate()
+        if self._wants_tls() and (self._identity is None or self._identity.is_due()):
+            state = str(self.terminal.store.folder.path)
+            command = [sys.executable, "-P", "-m", "edge.cli", "certificate", "--state", state]
+            child = await asyncio.create_subprocess_exec(
+                *command, stdout=asyncio.subprocess.DEVNULL
+            )
+            await child.wait()
+
+    def _load_certificate(self) -> None:
+        if not self._wants_tls():
+            return
+        try:
+            identity = tls.identity(self.terminal)
+        except EdgeError as error:
+            log.error("%s", error)
+            return
+        if identity and identity != self._identity:
+            identity.load_into(self._tls)
+            self._identity = identity

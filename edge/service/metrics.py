@@ -1,0 +1,30 @@
+"""The terminal's counters in Prometheus's text format. No label holds anything a user typed."""
+
+from edge.terminal.terminal import Terminal
+
+
+def render(terminal: Terminal) -> str:
+    health, tally = terminal.health(), terminal.tally
+    has_pad = health.pad.state == "connected"
+    sessions = {
+        f'{{kind="{kind}",status="{status}"}}': count
+        for (kind, status), count in sorted(tally.sessions.items())
+    }
+    deciding = {"_sum": tally.deciding_s, "_count": tally.signatures}
+    families: list[tuple[str, str, str, dict[str, float] | dict[str, int]]] = [
+        ("sessions_total", "counter", "Sessions that have ended.", sessions),
+        ("retries_total", "counter", "Times a signer was asked again.", {"": tally.retries}),
+        ("pad_faults_total", "counter", "Times the pad was lost.", {"": tally.pad_faults}),
+        ("streamed_rows_total", "counter", "Rows matched mid-signature.", {"": tally.rows}),
+        ("decision_seconds", "summary", "From a signature's end to its record.", deciding),
+        ("healthy", "gauge", "1 if health has no problem.", {"": int(health.status == "ok")}),
+        ("pad_connected", "gauge", "1 if the pad is there.", {"": int(has_pad)}),
+        ("clock_set", "gauge", "1 if the date can be trusted.", {"": int(health.clock_set)}),
+        ("subjects", "gauge", "Subjects in the store.", {"": health.subjects}),
+        ("model_info", "gauge", "The model in force.", {f'{{id="{health.model}"}}': 1}),
+    ]
+    lines = []
+    for name, kind, summary, values in families:
+        lines += [f"# HELP edge_verify_{name} {summary}", f"# TYPE edge_verify_{name} {kind}"]
+        lines += [f"edge_verify_{name}{suffix} {value}" for suffix, value in values.items()]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,247 @@
+"""The one owner of pad, store and policy. It is for one thread, and never waits but in `pump`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from edge.errors import EdgeError
+from edge.matcher import Model, Verifier
+from edge.store import Entry, Folder, Store
+from edge.terminal.clock import Clock, iso
+from edge.terminal.control import operation
+from edge.terminal.messages import (
+    OWNER,
+    Caller,
+    Enroll,
+    Event,
+    Health,
+    Outcome,
+    Override,
+    Pen,
+    Progress,
+    Recorded,
+    Request,
+    Screen,
+    Verify,
+)
+from edge.terminal.policy import Policy
+from edge.terminal.recent import Recent
+from edge.terminal.sessions import SESSIONS, Rules
+from edge.terminal.settings import Settings
+from edge.terminal.station import Station
+from edge.terminal.tally import Tally
+from edge.terminal.tills import Tills
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """The model and policy in force. Where one is None: the shipped model, the settings' policy."""
+
+    model: bytes | None = None
+    policy: Policy | None = None
+    serial: int = 0
+
+
+class Terminal:
+    """`pad` is DRIVER:PORT, True for the one in the settings, or False to leave the pad alone."""
+
+    def __init__(self, folder: Folder, *, pad: str | bool = False) -> None:
+        self.settings = settings = Settings.load(folder)
+        self.clock = Clock(trusted=settings.trust_clock)
+        self.tally = Tally()
+        self.watchers: list[Callable[[Event], None]] = []
+        self.urls: list[str] = []
+        self._recent = Recent()
+        self.store = Store(folder, settings.key_path(folder))
+        try:
+            self.tills = Tills(self.store)
+            self.rules = self.rules_for(self.store.document("setup", Setup) or Setup())
+            spec = settings.pad if pad is True else pad or None
+            self.station = Station(spec, self.tally, self._publish, self.announce)
+        except BaseException:
+            self.store.close()
+            raise
+
+    def stop(self) -> None:
+        self.station.fail(EdgeError("the terminal is shutting down", code="cancelled"))
+
+    def close(self) -> None:
+        self.stop()
+        self.station.close()
+        self.store.close()
+
+    def pump(self, timeout_s: float) -> None:
+        """Read the pad and act on deadlines, waiting for either for at most this long."""
+        self.station.pump(timeout_s)
+
+    # Sessions
+
+    def start(
+        self,
+        request: Request,
+        caller: Caller = OWNER,
+        *,
+        key: str | None = None,
+        files: Sequence[Recorded] = (),
+    ) -> Outcome:
+        """Raises for a request that is refused. Whatever else goes wrong is in the outcome."""
+        if repeated := self._repeated(request, caller, key):
+            return repeated
+        pens = files or request.pens()
+        if pens and not files:
+            self._allow_posting()
+        session = SESSIONS[type(request)](request, caller, self.rules, self.store, self.clock)
+        with self.tally.guarding(session):
+            session.open()
+        if pens and not session.outcome.done:
+            session.source = "file" if files else "posted"
+            with self.tally.guarding(session, signatures=len(pens)):
+                session.take_all([pen.signature() for pen in pens])
+        if not session.outcome.done:
+            self.station.begin(session, needs_pad=not self.settings.posted_samples)
+        self._recent.add(session.outcome, request, caller, key)
+        return session.outcome
+
+    def _repeated(self, request: Request, caller: Caller, key: str | None) -> Outcome | None:
+        if key is not None and (repeated := self._recent.repeated(request, caller, key)):
+            return repeated
+        current = self.station.open_session
+        if current and (current.request, current.caller) == (request, caller):
+            if key is not None:
+                self._recent.add(current.outcome, request, caller, key)
+            return current.outcome
+        return None
+
+    def _allow_posting(self) -> None:
+        if not self.settings.posted_samples:
+            raise EdgeError(
+                "this terminal takes signatures only from its pad; see `posted_samples`",
+                code="forbidden",
+            )
+
+    @operation
+    def outcome(self, session_id: str, caller: Caller = OWNER) -> Outcome:
+        return self._recent.get(session_id, caller)
+
+    def on_screen(self, session_id: str) -> str:
+        """The id again, if it is of the session that a display may act on."""
+        shown = self.station.session
+        if shown is None or shown.outcome.id != session_id:
+            raise EdgeError("that session is not on the screen", code="not-found")
+        return session_id
+
+    def done(self, session_id: str) -> Outcome:
+        return self._act(session_id, self.station.done)
+
+    def clear(self, session_id: str) -> Outcome:
+        return self._act(session_id, self.station.clear)
+
+    @operation
+    def cancel(self, session_id: str) -> Outcome:
+        return self._act(session_id, lambda: self.station.fail(EdgeError("", code="cancelled")))
+
+    def submit(self, session_id: str, pen: Pen) -> Outcome:
+        self._allow_posting()
+        return self._act(session_id, lambda: self.station.submit(pen))
+
+    def _act(self, session_id: str, action: Callable[[], None]) -> Outcome:
+        """Only the session at the pad can be open. On one that has ended, nothing happens."""
+        if not (outcome := self.outcome(session_id)).done:
+            action()
+        return outcome
+
+    def forget(self, keys: set[bytes]) -> None:
+        """Drop what is in memory of subjects who have been erased."""
+
+        def is_erased(name: str) -> bool:
+            return self.store.key(name) in keys
+
+        if keys:
+            if (shown := self.station.session) and is_erased(shown.name):
+                self.station.fail(EdgeError("the subject was erased", code="cancelled"))
+                self.station.blank()
+            self._recent.forget(is_erased)
+
+    # Model and policy
+
+    def rules_for(self, setup: Setup) -> Rules:
+        policy = setup.policy or self.settings.policy
+        model = None if setup.model is None else Model.from_bytes(setup.model)
+        return Rules(Verifier(model, policy.operating_point), policy, setup.serial)
+
+    def switch(self, setup: Setup, entry: Entry, documents: Mapping[str, object]) -> None:
+        """Put a model and policy in force from the next session on, in one commit with the rest."""
+        rules = self.rules_for(setup)
+        self.save(entry, {**documents, "setup": setup})
+        self.rules = rules
+
+    # The audit trail
+
+    def entry(self, event: str, status: str, name: str = "", **facts: Any) -> Entry:
+        now = self.clock.now()
+        facts = {"subject_key": self.store.key(name).hex() if name else ""} | facts
+        facts.setdefault("caller", OWNER.name)
+        return Entry(event=event, status=status, time=iso(now), clock_set=now.clock_set, **facts)
+
+    def save(self, entry: Entry, documents: Mapping[str, object] | None = None) -> None:
+        with self.store.transaction() as change:
+            for name, value in (documents or {}).items():
+                change.set_document(name, value)
+            change.record(entry)
+
+    # What others see
+
+    def screen(self) -> Screen:
+        shown = self.station.session
+        progress = Progress.of(shown.outcome) if shown else None
+        return Screen(self.station.pad_state(), self.settings.posted_samples, progress)
+
+    def catch_up(self) -> Iterator[Event]:
+        yield self.screen()
+        yield from self.station.ink()
+
+    def announce(self) -> None:
+        self._publish(self.screen())
+
+    def _publish(self, event: Event) -> None:
+        for watcher in self.watchers:
+            watcher(event)
+
+    @operation
+    def health(self) -> Health:
+        pad, problems = self.station.pad_state(), []
+        if pad.state == "disconnected" or (
+            pad.state == "none" and self.urls and not self.settings.posted_samples
+        ):
+            problems.append(pad.message)
+        if self.store.fault:
+            problems.append(str(self.store.fault))
+        return Health(
+            status="degraded" if problems else "ok",
+            problems=problems,
+            pad=pad,
+            device=self.store.keys.public.hex(),
+            model=self.rules.verifier.model.id,
+            model_name=self.rules.verifier.model.name,
+            config_serial=self.rules.serial,
+            observe_only=self.rules.policy.observe_only,
+            subjects=self.store.count(),
+            clock_set=self.clock.now().clock_set,
+            busy=self.station.open_session is not None,
+            urls=self.urls,
+        )
+
+
+@operation
+def verify(terminal: Terminal, request: Verify, files: list[Recorded]) -> Outcome:
+    return terminal.start(request, files=files)
+
+
+@operation
+def enroll(terminal: Terminal, request: Enroll, files: list[Recorded]) -> Outcome:
+    return terminal.start(request, files=files)
+
+
+@operation
+def override(terminal: Terminal, request: Override) -> Outcome:
+    return terminal.start(request)
