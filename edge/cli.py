@@ -1,12 +1,15 @@
 """`edge-verify`: parses, calls, prints."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 
 from edge.commands import dispatch
 
 COMMANDS = {
+    "demo": "enrol a synthetic signer on a virtual pad, then try a genuine and a forged signature",
     "serve": "run the daemon: hold the pad, and answer tills",
     "enroll": "enrol a subject, from files or from the pad",
     "verify": "check a signature; exit 0 if accepted, 1 if rejected, 2 otherwise",
@@ -25,6 +28,7 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost time and memory here
+    atexit.register(gc.freeze)  # spares the exit a walk through all that was imported
     parser = argparse.ArgumentParser(
         prog="edge-verify", description="Signature verification for a point-of-sale terminal."
     )

@@ -62,7 +62,7 @@ def _show(args: argparse.Namespace) -> int:
 
 def _verify(args: argparse.Namespace) -> int:
     """look for an edit or a gap; exit 1 if there is one"""
-    from edge.store import audit
+    from edge.store import Folder, audit
     from edge.terminal import disputes
     from edge.terminal.control import connect
 
@@ -72,6 +72,8 @@ def _verify(args: argparse.Namespace) -> int:
                 findings = audit.check_export(file)
             except ValueError as error:
                 raise BadInput(f"{args.file} is not an audit export: {error}") from None
+    elif not (folder := Folder(args.state)).database.exists():
+        raise BadInput(f"there is no store in {folder.path}; name the folder with --state")
     else:
         with connect(args.state) as door:
             extent = door.call(disputes.extent)

@@ -2,7 +2,11 @@
 
 import asyncio
 import ipaddress
+import os
+import socket
 import ssl
+from asyncio.sslproto import SSLProtocol
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -17,7 +21,10 @@ from edge.errors import BadInput, EdgeError
 
 REQUEST_DEADLINE_S = 5  # to send a whole request, and likewise for a TLS handshake
 KEEP_ALIVE_S = 60
-MAX_CONNECTIONS = 32  # each with TLS takes about 300 KiB
+MAX_CONNECTIONS = 32
+MAX_HANDSHAKES = 16
+
+SSLProtocol.max_size = 16 << 10  # one TLS record; asyncio would keep 256 KiB a connection
 
 
 @dataclass(frozen=True)
@@ -63,27 +70,51 @@ class Listener:
             timeout_keep_alive=KEEP_ALIVE_S,
         )
         self._state = ServerState()
-        self._servers: list[asyncio.Server] = []
+        self._accepting: list[asyncio.Task[None]] = []
+        self._arriving: list[asyncio.Task[None]] = []
 
-    async def listen(self, address: Address, tls: ssl.SSLContext) -> Address:
+    def listen(self, address: Address, tls: ssl.SSLContext) -> Address:
         """Return the address as bound, which differs if the port was 0."""
+        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         try:
-            server = await asyncio.get_running_loop().create_server(
-                lambda: Connection(self._config, self._state, {}),
-                address.host,
-                address.port,
-                ssl=tls if address.tls else None,
-                ssl_handshake_timeout=REQUEST_DEADLINE_S if address.tls else None,
-            )
+            server = socket.create_server((address.host, address.port), family=family)
         except OSError as error:
-            raise EdgeError(f"cannot listen on {address}: {error.strerror}") from None
-        self._servers.append(server)
-        return Address(address.host, server.sockets[0].getsockname()[1], address.tls)
+            why = os.strerror(error.errno or 0)
+            raise EdgeError(f"cannot listen on {address}: {why}") from None
+        server.setblocking(False)
+        server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
+        accepting = self._accept(server, tls if address.tls else None)
+        self._accepting.append(asyncio.create_task(accepting))
+        return Address(address.host, server.getsockname()[1], address.tls)
+
+    async def _accept(self, server: socket.socket, tls: ssl.SSLContext | None) -> None:
+        """Not asyncio's own server, which would start any number of TLS handshakes at once."""
+        with server:
+            while True:
+                try:
+                    client, _ = await asyncio.get_running_loop().sock_accept(server)
+                except OSError:
+                    await asyncio.sleep(0.1)
+                    continue
+                self._arriving = [task for task in self._arriving if not task.done()]
+                if len(self._arriving) >= MAX_HANDSHAKES:
+                    self._arriving.pop(0).cancel()
+                self._arriving.append(asyncio.create_task(self._greet(client, tls)))
+                await asyncio.sleep(0.001)  # a flood must leave turns for the rest
+
+    async def _greet(self, client: socket.socket, tls: ssl.SSLContext | None) -> None:
+        with suppress(OSError):
+            await asyncio.get_running_loop().connect_accepted_socket(
+                lambda: Connection(self._config, self._state, {}),
+                client,
+                ssl=tls,
+                ssl_handshake_timeout=REQUEST_DEADLINE_S if tls else None,
+            )
 
     async def close(self) -> None:
         """Give answers under way a moment to go out."""
-        for server in self._servers:
-            server.close()
+        for task in self._accepting + self._arriving:
+            task.cancel()
         if self._state.tasks:
             await asyncio.wait(self._state.tasks, timeout=1)
         for connection in list(self._state.connections):
@@ -121,6 +152,15 @@ class Connection(H11Protocol):
         if self._timer is None and not self._is_served() and not self.timeout_keep_alive_task:
             # The rest of a refused body has come, and uvicorn would now wait without limit.
             self._timer = self.loop.call_later(REQUEST_DEADLINE_S, self.transport.abort)
+
+    def pause_writing(self) -> None:
+        """A client that does not read its answers is as slow as one that does not send."""
+        super().pause_writing()
+        self._stalled = self.loop.call_later(REQUEST_DEADLINE_S, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self._stalled.cancel()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_timer()

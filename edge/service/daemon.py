@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from edge.errors import EdgeError
-from edge.service import app, tls
+from edge.service import app, systemd, tls
 from edge.service.connections import Address, Listener
 from edge.service.events import Hub
 from edge.store import Folder
@@ -61,17 +61,15 @@ class Daemon:
             loop.add_signal_handler(number, self._stop.set)
         self.terminal.watchers.append(lambda _: self._set_timer())
         self._pump()
-        try:
-            with self.terminal.store.folder.socket_address() as address:
-                async with await asyncio.start_unix_server(
-                    self._answer_commands, address, limit=MAX_CALL_BYTES
-                ):
-                    os.chmod(address, 0o600)  # noqa: PTH101
-                    await self._start()
-                    await self._stop.wait()
-                    await self._finish()
-        finally:
-            pass
+        with self.terminal.store.folder.socket_address() as address:
+            commands = asyncio.start_unix_server(
+                self._answer_commands, address, limit=MAX_CALL_BYTES
+            )
+            with closing(await commands):
+                os.chmod(address, 0o600)  # noqa: PTH101
+                await self._start()
+                await self._stop.wait()
+                await self._finish()
         for task in self._tasks:
             if task.done():
                 task.result()
@@ -92,7 +90,7 @@ class Daemon:
         await self._keep_certificate()
         if self._wants_tls() and self._identity is None:
             raise EdgeError("there is no TLS certificate; run `edge-verify certificate`")
-        bound = [await self._listener.listen(address, self._tls) for address in self._addresses]
+        bound = [self._listener.listen(address, self._tls) for address in self._addresses]
         self.terminal.urls = [str(address) for address in bound]
         gc.freeze()  # so that no collection in mid-answer has to walk all that was imported
         for url in self.terminal.urls:
@@ -100,8 +98,10 @@ class Daemon:
         if not self.terminal.tills.by_digest:
             log.info("no till is paired yet; `edge-verify pair NAME` gives one a token")
         self.background(self._keep_house())
+        self.background(systemd.keep_alive())
 
     async def _finish(self) -> None:
+        systemd.notify("STOPPING=1")
         self.terminal.stop()
         self._hub.close()
         await self._listener.close()

@@ -32,6 +32,9 @@ _EVENTS = {
     "revoke": "A till's token was revoked.",
     "certificate": "A TLS certificate was issued.",
     "config": "The model or policy was changed.",
+    "rollback": "The model and policy were put back to the ones before.",
+    "trust": "A key was trusted to sign configs.",
+    "distrust": "A key is no longer trusted to sign configs.",
     "backup": "A backup was begun.",
     "restore": "The terminal was restored from a backup, which may lack the latest records.",
 }
