@@ -7,7 +7,13 @@ from importlib.util import find_spec
 
 from edge.commands import FAILED, dispatch
 
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "synth": "write a synthetic corpus, to try the other commands with no data",
+    "evaluate": "measure how often a model is wrong on a corpus",
+    "train": "fit the LSVM and its thresholds to a corpus, and write a model",
+    "analyze": "find which channels give the least error, by a sweep and a chi-square test",
+    "chi2": "test a table of counts for independence",
+}
 HOST_EXTRA = ("jinja2", "matplotlib", "scipy", "skimage", "tqdm")
 
 

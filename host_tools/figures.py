@@ -94,7 +94,9 @@ def _equal_error(scores: Scores, kind: Kind, bootstrap: Bootstrap) -> EqualError
     own = writer_eers(scores, kind)
     if np.isnan(own).all():
         return None
-    return EqualError(_estimate(*_global(scores, kind, bootstrap)), _mean(own, bootstrap))
+    estimates = _estimate(*_global(scores, kind, bootstrap)), _mean(own, bootstrap)
+    flawless = _no_errors(min(len(scores.of_kind(side)) for side in (Kind.GENUINE, kind)))
+    return EqualError(*(estimate if estimate.high else flawless for estimate in estimates))
 
 
 def _point(trials: Trials, accepted: NDArray[np.bool_], bootstrap: Bootstrap) -> Point:
@@ -117,9 +119,14 @@ def _point(trials: Trials, accepted: NDArray[np.bool_], bootstrap: Bootstrap) ->
 def _rate(errors: NDArray[np.intp], total: NDArray[np.intp], boot: Bootstrap) -> Estimate | None:
     if not total.any():
         return None
-    if not errors.any():  # no resample would show an error either: bound it by the trials' number
-        return Estimate(0.0, 0.0, 100 * (1 - 0.05 ** (1 / int(total.sum()))))
+    if not errors.any():
+        return _no_errors(int(total.sum()))
     return _estimate(errors.sum() / total.sum(), boot.ratio(errors, total))
+
+
+def _no_errors(trials: int) -> Estimate:
+    """No resample would show an error either, so the bound is the binomial one: about 3/trials."""
+    return Estimate(0.0, 0.0, 100 * (1 - 0.05 ** (1 / trials)))
 
 
 def _mean(by_writer: Floats, bootstrap: Bootstrap) -> Estimate:

@@ -1,5 +1,7 @@
 """Choosing features by the Bhattacharyya distance between genuine and forged trials."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,21 +16,25 @@ def bhattacharyya(features: ArrayLike, genuine: ArrayLike) -> NDArray[np.float64
     return np.array([classes.distance([column]) for column in range(len(classes.gap))])
 
 
-def select(features: ArrayLike, genuine: ArrayLike, count: int, *, joint: bool = True) -> list[int]:
-    """The columns of the `count` most telling features, best first.
+def select(
+    features: ArrayLike,
+    genuine: ArrayLike,
+    count: int,
+    *,
+    joint: bool = True,
+    first: Sequence[int] = (),
+) -> list[int]:
+    """The columns of the `count` most telling features, best first, after those given as `first`.
 
     With `joint`, each is the one that adds most to those already chosen, so a near copy of one
     comes late. Without it they are ranked one by one, which is steadier on a handful of trials.
     """
-    if not joint:
-        return [
-            int(i) for i in np.argsort(-bhattacharyya(features, genuine), kind="stable")[:count]
-        ]
     classes = _Classes(features, genuine)
-    chosen: list[int] = []
-    left = list(range(len(classes.gap)))
+    chosen = list(first)
+    left = [column for column in range(len(classes.gap)) if column not in chosen]
     while left and len(chosen) < count:
-        chosen.append(max(left, key=lambda column: classes.distance([*chosen, column])))
+        beside = chosen if joint else []
+        chosen.append(max(left, key=lambda column: classes.distance([*beside, column])))
         left.remove(chosen[-1])
     return chosen
 

@@ -1,0 +1,95 @@
+"""Arguments that the measuring commands share, and what is done with them."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edge.commands import add_json, print_json
+from edge.errors import BadInput
+
+if TYPE_CHECKING:
+    from edge.signature import Signature
+    from host_tools.corpus import Corpus
+    from host_tools.reports import Report
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be from {least:,} to {most:,}")
+        return int(text)
+
+    return number
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=whole(0, 2**32 - 1), default=0, help="the same seed repeats a run (0)"
+    )
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help="a folder, a zip or a CSV manifest")
+    parser.add_argument(
+        "--rate", type=float, metavar="HZ", help="the sample rate of files that have no clock"
+    )
+    parser.add_argument(
+        "--skip-unreadable", action="store_true", help="name unreadable files and go on"
+    )
+    add_seed(parser)
+
+
+def add_protocol(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--protocol",
+        choices=["first5", "svc2004"],
+        default="first5",
+        help="enrol each writer's first signatures (default), or ten draws from the first ten",
+    )
+    parser.add_argument(
+        "--references", type=whole(1, 10), default=5, metavar="N", help="signatures enrolled (5)"
+    )
+
+
+def add_alpha(parser: argparse.ArgumentParser) -> None:
+    def level(text: str) -> float:
+        if not 0 < float(text) < 1:
+            raise argparse.ArgumentTypeError("must be between 0 and 1, such as 0.05")
+        return float(text)
+
+    parser.add_argument("--alpha", type=level, default=0.05, help="significance level (0.05)")
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
+    add_json(parser)
+
+
+def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:
+    from host_tools.files import check_writable
+
+    check_writable(*outputs)
+    taken = {Path(path).resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if Path(path).resolve() in taken:
+            raise BadInput(f"{path} is named twice, and would be overwritten; choose another name")
+        taken.add(Path(path).resolve())
+
+
+def corpus_of(args: argparse.Namespace, *, pressure: bool = True) -> "Corpus[Signature]":
+    from host_tools.matching import read_signatures
+
+    return read_signatures(
+        args.corpus, pressure=pressure, rate_hz=args.rate, skip_unreadable=args.skip_unreadable
+    )
+
+
+def deliver(args: argparse.Namespace, report: "Report", result: object) -> int:
+    if args.report:
+        report.write(args.report)
+    if args.json:
+        print_json(result)
+    else:
+        print(report.text())
+    return 0

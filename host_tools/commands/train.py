@@ -1,0 +1,59 @@
+"""`host-train train`: fit a model to a corpus."""
+
+import argparse
+from pathlib import Path
+
+from host_tools.commands import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_corpus(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
+    parser.add_argument("--name", help="the model's name (the corpus's)")
+    parser.add_argument(
+        "--base", metavar="FILE", help="the model whose views are kept (the shipped one)"
+    )
+    parser.add_argument(
+        "--evidence",
+        type=options.whole(1, 100),
+        metavar="N",
+        help="weigh the N best pieces by Bhattacharyya distance, whatever the base model weighs",
+    )
+    parser.add_argument(
+        "--kernel", action="store_true", help="also measure a kernel LSVM, for comparison"
+    )
+    parser.add_argument(
+        "--limit", action="append", default=[], metavar="TEXT", help="add a limit to the model card"
+    )
+    options.add_report(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.matcher import Model
+    from host_tools.files import write_atomically
+    from host_tools.reports.training import training_report
+    from host_tools.training import train
+
+    options.check_outputs([args.output, args.report], [args.corpus])
+    base = Model.load(args.base) if args.base else Model.shipped()
+    corpus = options.corpus_of(args)
+    training = train(
+        corpus,
+        base,
+        name=args.name or Path(corpus.name).stem,
+        limits=tuple(args.limit),
+        count=args.evidence,
+        kernel=args.kernel,
+        seed=args.seed,
+    )
+    write_atomically(args.output, training.model.to_bytes())
+    report = training_report(training, args.output)
+    result = {
+        "conclusion": report.conclusion,
+        "model": args.output,
+        "id": training.model.id,
+        "card": training.model.card,
+        "variants": training.outcomes,
+        "notes": training.notes,
+    }
+    return options.deliver(args, report, result)

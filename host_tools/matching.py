@@ -1,0 +1,110 @@
+"""A plan's trials, put through the terminal's own matcher on every core."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.errors import Retry
+from edge.formats import parse_signature
+from edge.matcher import Model, Template, Verifier
+from edge.matcher.evidence import OpenTemplate
+from edge.matcher.model import OPERATING_POINTS, Variant
+from edge.matcher.template import Reference
+from edge.native import Trace
+from edge.signature import Signature
+from host_tools.corpus import Corpus, read_corpus
+from host_tools.fitting import Evidence
+from host_tools.metrics import Floats
+from host_tools.parallel import each
+from host_tools.protocols import Enrolment
+from host_tools.scores import Scores, Trials
+
+
+def read_signatures(
+    path: str | Path,
+    *,
+    pressure: bool = True,
+    rate_hz: float | None = None,
+    skip_unreadable: bool = False,
+) -> Corpus[Signature]:
+    def parse(data: bytes, name: str) -> Signature:
+        signature = parse_signature(data, name, rate_hz=rate_hz)
+        Trace.of(signature)  # too much ink is refused here, where the file's name is known
+        return signature if pressure else signature.without_pressure()
+
+    return read_corpus(path, parse, skip_unreadable=skip_unreadable)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An enrolment that a terminal would have asked to be signed again."""
+
+    writer: str
+    code: str
+    file: str | None
+
+
+class Matching:
+    """Templates and their trials. `pressure` marks the trials that compare it."""
+
+    def __init__(self, corpus: Corpus[Signature], enrolments: Sequence[Enrolment]) -> None:
+        self.corpus, self.enrolments = corpus, enrolments
+        self.trials = Trials.of(corpus, enrolments)
+        reference = cache(lambda index: Reference.of(corpus.items[index]))
+        self.templates = [Template(map(reference, it.references)) for it in enrolments]
+        sizes = [len(it.probes) for it in enrolments]
+        self._starts = np.cumsum([0, *sizes])
+        measured = np.array([signature.pressure is not None for signature in corpus.items])
+        enrolled = np.repeat([template.has_pressure for template in self.templates], sizes)
+        self.pressure: NDArray[np.bool_] = enrolled & measured[self.trials.probe]
+        number = {name: index for index, name in enumerate(corpus.writers)}
+        self._writer = np.repeat([number[it.writer] for it in enrolments], sizes)
+        self._owner = np.array([number[entry.writer] for entry in corpus.entries])
+
+    def scores(self, model: Model) -> Scores:
+        """What `verify` would say. Refused enrolments are scored too, as published figures are."""
+
+        def score(index: int) -> Floats:
+            probes = self._signatures(self.enrolments[index].probes.tolist())
+            return Verifier(model).scores(self.templates[index], probes)
+
+        score_of = np.concatenate(each(score, range(len(self.templates)), "Matching"))
+        both = model.with_pressure.thresholds, model.without_pressure.thresholds
+        thresholds: dict[str, Floats] = {
+            point: np.where(self.pressure, both[0][point], both[1][point])
+            for point in OPERATING_POINTS
+        }
+        return Scores.at(self.trials, score_of, thresholds)
+
+    def evidence(self, variant: Variant, rows: NDArray[np.bool_]) -> Evidence:
+        """The evidence of the chosen trials, numbering writers by their place in the corpus."""
+
+        def gather(index: int) -> Floats:
+            chosen = rows[self._starts[index] : self._starts[index + 1]]
+            if not chosen.any():
+                return np.empty((0, len(variant.evidence)))
+            probes = self._signatures(self.enrolments[index].probes[chosen].tolist())
+            return OpenTemplate(self.templates[index], variant).evidence(probes)
+
+        values = np.concatenate(each(gather, range(len(self.templates)), "Matching"))
+        probe_writer = self._owner[self.trials.probe[rows]]
+        return Evidence(values, self.trials.kind[rows], self._writer[rows], probe_writer)
+
+    def refusals(self, model: Model) -> list[Refusal]:
+        def refusal(enrolment: Enrolment) -> Refusal | None:
+            try:
+                Verifier(model).enroll(self._signatures(enrolment.references))
+            except Retry as retry:
+                at = retry.index
+                file = None if at is None else self.trials.names[enrolment.references[at]]
+                return Refusal(enrolment.writer, retry.code, file)
+            return None
+
+        return [found for found in each(refusal, self.enrolments, "Enrolling") if found]
+
+    def _signatures(self, indices: Sequence[int]) -> list[Signature]:
+        return [self.corpus.items[index] for index in indices]

@@ -1,0 +1,100 @@
+"""The report of `evaluate`."""
+
+import numpy as np
+
+from edge.formats import to_png
+from host_tools.evaluation import Evaluation, Result, Summary
+from host_tools.figures import Estimate
+from host_tools.matching import Matching
+from host_tools.protocols import Kind
+from host_tools.reports import Report
+from host_tools.reports.errors import add_charts, add_rates, in_plain_words
+from host_tools.scores import Scores
+
+PICTURED = 3  # trials of each kind
+
+
+def evaluation_report(evaluation: Evaluation, *, pictures: bool = False) -> Report:
+    summary = evaluation.summary
+    first, *others = summary.results
+    conclusion = [
+        f"The model “{first.model}” was {'refitted and ' if summary.folds else ''}tried on"
+        f" {first.figures.writers:,} writers.",
+        in_plain_words(first.figures, "balanced"),
+        *(compared(other, first) for other in others),
+    ]
+    report = Report(f"Evaluation on {evaluation.matching.corpus.name}", " ".join(conclusion))
+    report.paragraph(_method(summary))
+    for note in summary.notes:
+        report.paragraph(note)
+    add_results(report, summary.results)
+    for result in summary.results:
+        _add_refusals(report, result, summary.templates)
+    add_charts(report, evaluation.scores, "balanced")
+    if pictures:
+        _add_pictures(report, evaluation.matching, evaluation.scores[first.model])
+    return report
+
+
+def compared(result: Result, first: Result) -> str:
+    """Whether `result` is better than `first`, as far as these writers can show."""
+    gap: Estimate | None = result.skilled_difference or result.random_difference
+    if gap is None:
+        return f"With no forgeries, “{result.model}” cannot be compared with “{first.model}”."
+    if gap.low <= 0 <= gap.high:
+        return f"These writers cannot tell “{result.model}” from “{first.model}”."
+    better = "better" if gap.high < 0 else "worse"
+    return (
+        f"On these writers “{result.model}” is {better} than “{first.model}”, by"
+        f" {abs(gap.percent):.1f} points of equal error rate."
+    )
+
+
+def add_results(report: Report, results: list[Result]) -> None:
+    add_rates(report, {result.model: result.figures for result in results})
+    if len(results) > 1:
+        report.table(
+            f"Global EER less that of {results[0].model}, in points; below 0 is better",
+            ["Model", "Skilled", "Random"],
+            [(it.model, it.skilled_difference, it.random_difference) for it in results[1:]],
+        )
+
+
+def _method(summary: Summary) -> str:
+    trials = summary.results[0].figures.trials
+    folds = f", {summary.folds} folds" if summary.folds else ""
+    return (
+        f"{summary.corpus}. Protocol {summary.protocol}, {summary.references} references{folds},"
+        f" seed {summary.seed}. Trials: {trials['genuine']:,} genuine, {trials['skilled']:,}"
+        f" skilled and {trials['random']:,} random, of which {summary.trials_with_pressure:,}"
+        " compare pressure."
+    )
+
+
+def _add_refusals(report: Report, result: Result, templates: int) -> None:
+    refusals = result.failures_to_enrol
+    count = f"Failures to enrol with {result.model}: {len(refusals)} of {templates:,} templates."
+    if not refusals:
+        report.paragraph(count)
+        return
+    report.paragraph(f"{count} A terminal would ask again; here they are scored with the rest.")
+    rows = dict.fromkeys((it.writer, it.code, it.file) for it in refusals)
+    report.table("Refused at enrolment", ["Writer", "Why", "File"], rows, detail=True)
+
+
+def _add_pictures(report: Report, matching: Matching, scores: Scores) -> None:
+    report.heading("The worst trials (this report now holds real signatures)", detail=True)
+    trials, items = scores.trials, matching.corpus.items
+    enrolled = np.repeat(
+        [it.references[0] for it in matching.enrolments],
+        [len(it.probes) for it in matching.enrolments],
+    )
+    for kind, sign in ((Kind.GENUINE, 1), (Kind.SKILLED, -1)):
+        rows = np.flatnonzero(trials.kind == kind)
+        for row in rows[np.argsort(sign * scores.score[rows])[:PICTURED]]:
+            probe, reference = trials.probe[row], enrolled[row]
+            caption = f"{trials.names[probe]}: {kind.name.lower()}, score {scores.score[row]:.2f}"
+            report.picture(caption, to_png(items[probe]))
+            report.picture(
+                f"Against the reference {trials.names[reference]}", to_png(items[reference])
+            )

@@ -1,0 +1,66 @@
+"""The report of `train`."""
+
+from host_tools.reports import Report
+from host_tools.reports.errors import add_charts, in_plain_words
+from host_tools.reports.evaluation import add_results, compared
+from host_tools.training import SIDES, Outcome, Training
+
+
+def training_report(training: Training, path: str) -> Report:
+    model, base = training.model, training.base
+    report = Report(f"Training {model.name}", _conclusion(training, path))
+    report.paragraph(
+        f"“base” is the model {base.name} ({base.id}), and “new” is {path} ({model.id})."
+        " If base was fitted on these same writers, its figures flatter it."
+    )
+    for note in training.notes:
+        report.paragraph(note)
+    for outcome in training.outcomes:
+        report.heading(SIDES[outcome.pressure].capitalize())
+        _add_outcome(report, training, outcome)
+    report.heading("Model card")
+    report.paragraph(f"Data: {model.card.data}.")
+    report.paragraph(f"Protocol: {model.card.protocol}.")
+    for limit in model.card.limits:
+        report.paragraph(limit)
+    add_charts(report, next(iter(training.scores.values())), "balanced")
+    return report
+
+
+def _conclusion(training: Training, path: str) -> str:
+    measured = next(outcome for outcome in training.outcomes if outcome.results)
+    base, new = measured.results
+    words = in_plain_words(new.figures, "balanced")
+    if not any(outcome.refitted for outcome in training.outcomes):
+        return (
+            f"No new weights were fitted, because {training.outcomes[-1].why_not}. {path} keeps the"
+            f" weights of {training.base.name}, and no threshold was loosened. {words}"
+        )
+    seen = "That was measured on writers who were kept out of the fit."
+    return f"The new model is in {path}. {words} {seen} {compared(new, base)}"
+
+
+def _add_outcome(report: Report, training: Training, outcome: Outcome) -> None:
+    base = training.base.variant(pressure=outcome.pressure)
+    own = training.model.variant(pressure=outcome.pressure)
+    if outcome.refitted:
+        report.paragraph(f"The LSVM was fitted with nu = {outcome.nu:g}.")
+    else:
+        report.paragraph(f"Not refitted, because {outcome.why_not}.")
+    used = [name for name in own.evidence if name in own.weights or name in base.weights]
+    rows = [(name, base.weights.get(name, 0), own.weights.get(name, 0)) for name in used]
+    rows.append(("bias", base.bias, own.bias))
+    rows += [(f"{p} threshold", base.thresholds[p], own.thresholds[p]) for p in own.thresholds]
+    report.table(
+        "Weights and thresholds",
+        ["", "base", "new"],
+        [(name, f"{before:.3f}", f"{after:.3f}") for name, before, after in rows],
+    )
+    if outcome.results:
+        add_results(report, outcome.results)
+    if outcome.kernel:
+        report.paragraph(
+            "On the training trials of held-out writers, a Gaussian-kernel LSVM on all the evidence"
+            f" has an EER of {outcome.kernel.kernel_eer_percent:.2f} % and the linear one"
+            f" {outcome.kernel.linear_eer_percent:.2f} %. A terminal runs only the linear one."
+        )

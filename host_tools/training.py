@@ -1,0 +1,141 @@
+"""A corpus to a model with its card."""
+
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from edge.matcher import Model
+from edge.matcher.model import Card, Variant
+from edge.signature import Signature
+from host_tools.cards import NO_PRESSURE, cautions, describe, flatten
+from host_tools.corpus import Corpus
+from host_tools.evaluation import Result, results_of
+from host_tools.fitting import FOLDS, MIN_WRITERS, tighten
+from host_tools.matching import Matching
+from host_tools.protocols import plan, writer_folds
+from host_tools.scores import Scores
+from host_tools.trainer import KernelTrial, Trainer
+
+BASE, NEW = "base", "new"
+SIDES = {True: "with pressure", False: "without pressure"}
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """What became of one variant. `results` has the base model, then the new one."""
+
+    pressure: bool
+    refitted: bool
+    why_not: str | None
+    nu: float | None
+    weights: dict[str, float]
+    thresholds: dict[str, float]
+    results: list[Result]
+    kernel: KernelTrial | None
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    base: Model
+    outcomes: list[Outcome]
+    scores: dict[bool, dict[str, Scores]]
+    notes: list[str]
+
+
+def train(
+    corpus: Corpus[Signature],
+    base: Model,
+    *,
+    name: str,
+    limits: tuple[str, ...] = (),
+    count: int | None = None,
+    kernel: bool = False,
+    seed: int = 0,
+) -> Training:
+    """A variant that the corpus cannot improve keeps its weights, and its thresholds only rise."""
+    trainer = Trainer(base, corpus, count=count, seed=seed)
+    obstacles = {pressure: _obstacle(trainer, pressure) for pressure in SIDES}
+    fits = {pressure: trainer.fit(pressure) for pressure in SIDES if not obstacles[pressure]}
+
+    def variant(pressure: bool) -> Variant:
+        if pressure in fits:
+            return fits[pressure].variant
+        return tighten(base.variant(pressure=pressure), trainer.evidence(pressure))
+
+    model = Model(name=name, with_pressure=variant(True), without_pressure=variant(False))
+    outcomes, scores = [], {}
+    for pressure in SIDES:
+        refitted, own = pressure in fits, model.variant(pressure=pressure)
+        folds = writer_folds(corpus.writers, FOLDS, seed=seed) if refitted else None
+        results: list[Result] = []
+        if len(trainer.evidence(pressure).kind):
+            scores[pressure], results = _beside_base(trainer, model, pressure, folds)
+        trial = trainer.kernel_trial(pressure, folds) if kernel and folds else None
+        nu = fits[pressure].nu if refitted else None
+        chosen = own.weights, {str(point): at for point, at in own.thresholds.items()}
+        outcomes.append(
+            Outcome(pressure, refitted, obstacles[pressure], nu, *chosen, results, trial)
+        )
+    model = replace(model, card=_card(corpus, base, outcomes, limits, seed))
+    for outcome in filter(lambda outcome: outcome.results, outcomes):
+        outcome.results[1] = replace(outcome.results[1], id=model.id)
+    return Training(model, base, outcomes, scores, [*corpus.notes, *plan(corpus).notes])
+
+
+def _obstacle(trainer: Trainer, pressure: bool) -> str | None:
+    evidence = trainer.evidence(pressure)
+    writers = len(evidence.forged_writers)
+    if not len(evidence.kind):
+        return "the corpus has no usable pressure"
+    if writers == 0:
+        return "the corpus has no skilled forgeries to learn from"
+    if writers < MIN_WRITERS:
+        return (
+            f"the corpus has too few writers with skilled forgeries ({writers}; it takes"
+            f" {MIN_WRITERS} to improve on the shipped model)"
+        )
+    return None
+
+
+def _beside_base(
+    trainer: Trainer, model: Model, pressure: bool, folds: dict[str, int] | None
+) -> tuple[dict[str, Scores], list[Result]]:
+    corpus = trainer.corpus if pressure else trainer.corpus.map(Signature.without_pressure)
+    test = Matching(corpus, plan(corpus, folds=folds, seed=trainer.seed).enrolments)
+    scores = {
+        BASE: test.scores(trainer.base),
+        NEW: trainer.cross_validate(test, folds) if folds else test.scores(model),
+    }
+    return scores, results_of({BASE: trainer.base, NEW: model}, scores, test, trainer.seed)
+
+
+def _card(
+    corpus: Corpus[Signature], base: Model, outcomes: list[Outcome], own: tuple[str, ...], seed: int
+) -> Card:
+    figures: dict[str, float] = {}
+    limits = [*own, *cautions(corpus)]
+    for outcome in outcomes:
+        if outcome.results:
+            figures |= flatten(outcome.results[1].figures, pressure=outcome.pressure)
+        else:  # the variant with pressure is untouched, so the base's figures for it stand
+            figures |= {k: v for k, v in base.card.figures.items() if not k.endswith(NO_PRESSURE)}
+        if outcome.why_not:
+            checked = "its thresholds were checked on the writers that its figures come from"
+            inherited = "its figures are that model's too"
+            limits.append(
+                f"The variant {SIDES[outcome.pressure]} keeps the weights of {base.name}, since"
+                f" {outcome.why_not}; {checked if outcome.results else inherited}."
+            )
+    limits += [
+        "Figures hold for pads, scripts and forgers like the corpus's; measure again on any other.",
+        "Channels and costs were not refitted. If they were chosen on these writers, the figures"
+        " flatter the model.",
+    ]
+    data, protocol = describe(corpus), f"first5, five references, seed {seed}"
+    if any(outcome.refitted for outcome in outcomes):
+        protocol += f", {FOLDS} writer-disjoint folds; the model itself is fitted on all writers"
+    else:
+        data = f"{base.card.data or base.name}, with thresholds checked on {data}"
+        limits += base.card.limits
+    return Card(data=data, protocol=protocol, figures=figures, limits=tuple(dict.fromkeys(limits)))
