@@ -130,7 +130,7 @@ def _pack(references: Iterable[Reference]) -> bytes:
     signed = np.concatenate(numbers).astype("<i4")
     planes = ((signed << 1) ^ (signed >> 31)).view(np.uint8).reshape(-1, 4).T
     body = bytes([len(headers)]) + b"".join(headers) + planes.tobytes()
-    packer = zlib.compressobj(9, strategy=zlib.Z_FILTERED)
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
     return MAGIC + bytes([FORMAT_VERSION]) + packer.compress(body) + packer.flush()
 
 
