@@ -21,6 +21,8 @@ COMMANDS = {
     "tills": "list paired tills, or revoke one",
     "certificate": "show or renew the TLS certificate",
     "status": "show the terminal's health",
+    "doctor": "check the whole set-up, and say what to fix",
+    "config": "show, install or roll back a signed model and policy",
     "backup": "write the terminal's state to one encrypted file",
     "restore": "fill a replacement terminal from a backup",
 }

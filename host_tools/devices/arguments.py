@@ -1,6 +1,7 @@
 """How a command is told which terminals to reach, and how."""
 
 import argparse
+import os
 from pathlib import Path
 
 from edge.errors import BadInput
@@ -36,6 +37,17 @@ def add_ssh(parser: argparse.ArgumentParser) -> None:
         default=REMOTE_COMMAND,
         metavar="WORDS",
         help="what starts edge-verify there (default: %(default)s)",
+    )
+
+
+def add_key(parser: argparse.ArgumentParser) -> None:
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    parser.add_argument(
+        "--key",
+        type=Path,
+        default=home / "edge-verify/signing.key",
+        metavar="FILE",
+        help="the signing key (default: %(default)s)",
     )
 
 

@@ -1,0 +1,22 @@
+"""`edge-verify doctor`"""
+
+import argparse
+
+from edge.commands import FAILED, _shared
+
+MARKS = {"ok": "ok", "warn": "warn", "fail": "FAIL"}  # hw/install.sh reads these
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _shared.add_common(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.doctor import examine
+    from edge.store import Folder
+
+    findings = list(examine(Folder(args.state)))
+    worst = max((finding.level for finding in findings), key=list(MARKS).index)
+    lines = (f"{MARKS[found.level]:6}{found.check:10}{found.message}" for found in findings)
+    _shared.say(args, {"status": worst, "checks": findings}, "\n".join(lines))
+    return FAILED if worst == "fail" else 0

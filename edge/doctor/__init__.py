@@ -1,0 +1,33 @@
+"""Check a terminal's whole set-up, and say what to do about each thing that is wrong."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from edge.doctor import machine, service
+from edge.doctor.finding import Finding, attempt, fail
+from edge.errors import EdgeError
+from edge.store import Folder
+from edge.terminal.control import connect
+
+__all__ = ["Finding", "examine"]
+
+
+def examine(folder: Folder) -> Iterator[Finding]:
+    """It makes no store and adds no record. A check that needs one that failed is left out."""
+    yield (state := attempt("folder", machine.state_folder, folder))
+    yield from machine.examine(folder)
+    if not folder.path.is_dir() or state.message.endswith(machine.USE_SUDO):
+        return
+    yield (settings := attempt("settings", service.settings, folder))
+    if not folder.database.exists():
+        yield Finding("store", *fail("there is none yet; start the daemon, or restore a backup"))
+        return
+    with ExitStack() as stack:
+        try:
+            door = stack.enter_context(connect(str(folder.path)))
+        except (EdgeError, OSError) as error:
+            if str(error) != settings.message:
+                yield Finding("store", *fail(str(error)))
+            yield Finding("daemon", *service.NOT_RUNNING)
+            return
+        yield from service.examine(door)

@@ -1,0 +1,129 @@
+"""Checks of the terminal itself, through the daemon if one runs."""
+
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import urlsplit
+
+from edge.config import installed
+from edge.doctor.finding import Finding, Result, attempt, fail, ok, warn
+from edge.service import tls
+from edge.store import Folder
+from edge.terminal import people, tills
+from edge.terminal.control import Door, operation
+from edge.terminal.messages import Health
+from edge.terminal.settings import Settings
+from edge.terminal.terminal import Terminal
+
+NOT_RUNNING = fail("it is not running; see `journalctl -u edge-verify`, or run `edge-verify serve`")
+ANSWER_WAIT_S = 10
+RECORDS_TRIED = 200
+LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def examine(door: Door) -> Iterator[Finding]:
+    health = door.call(Terminal.health)
+    yield attempt("store", store, door)
+    yield attempt("matcher", matcher, door, health)
+    yield attempt("config", config, door)
+    yield attempt("clock", clock, health)
+    yield attempt("tills", paired, door)
+    yield attempt("daemon", daemon, health)
+    if health.urls:
+        yield attempt("pad", pad, health)
+        yield attempt("api", api, door, health.urls)
+        if others := [problem for problem in health.problems if problem != health.pad.message]:
+            yield Finding("health", *fail("; ".join(others)))
+
+
+def settings(folder: Folder) -> Result:
+    Settings.load(folder)
+    return ok(f"{folder.settings} is valid" if folder.settings.exists() else "the defaults")
+
+
+def store(door: Door) -> Result:
+    """A sample only, so that the doctor is as quick on a large store as on a small one."""
+    sample = door.call(people.page)
+    if sample.damaged:
+        return fail("subjects are damaged (see `subjects list`); enrol them again, or restore")
+    if not door.call(newest_records_open):
+        return fail("the audit trail is damaged; see `edge-verify audit verify`")
+    return ok(f"the key opens {len(sample.subjects)} sampled subjects and the newest records")
+
+
+@operation
+def newest_records_open(terminal: Terminal) -> bool:
+    span = terminal.store.span()
+    wanted = range(span.first, span.last + 1)[-RECORDS_TRIED:]
+    found = terminal.store.records(after=wanted.start - 1, limit=RECORDS_TRIED)
+    return [number for number, signed in found if signed] == list(wanted)
+
+
+def matcher(door: Door, health: Health) -> Result:
+    door.call(installed.self_test)
+    return ok(f"model {health.model_name} ({health.model}) gives the known answers")
+
+
+def config(door: Door) -> Result:
+    standing = door.call(installed.show)
+    if standing.policy.observe_only:
+        return warn("the policy is observe-only, so nobody is stopped")
+    if not standing.trusted_keys:
+        return warn("no key is trusted, so nothing can be pushed; see `edge-verify config trust`")
+    return ok(f"serial {standing.serial}" if standing.serial else "ready for a push")
+
+
+def clock(health: Health) -> Result:
+    if health.clock_set:
+        return ok(time.strftime("set, to %Y-%m-%d %H:%M UTC", time.gmtime()))
+    return warn("not known to be set, so retention waits; see `timedatectl`, or `trust_clock`")
+
+
+def paired(door: Door) -> Result:
+    if count := len(door.call(tills.paired)):
+        return ok(f"{count} paired")
+    return warn("none is paired; run `edge-verify pair NAME`")
+
+
+def daemon(health: Health) -> Result:
+    return ok("running") if health.urls else NOT_RUNNING
+
+
+def pad(health: Health) -> Result:
+    if health.pad.message in health.problems:
+        return fail(health.pad.message)
+    return ok("none; tills post the samples" if health.pad.state == "none" else health.pad.state)
+
+
+def api(door: Door, urls: list[str]) -> Result:
+    """Call each address as a till with no token would."""
+    identity = door.call(tls.identity) if any(url.startswith("https") for url in urls) else None
+    for url in urls:
+        try:
+            status = _status(url, identity)
+        except ssl.SSLCertVerificationError as error:
+            why = f"{url}: {error.verify_message}"
+            return fail(f"{why}; check the date, then run `edge-verify certificate --renew`")
+        except (OSError, HTTPException) as error:
+            return fail(f"{url} does not answer: {error}")
+        if status != HTTPStatus.UNAUTHORIZED:
+            return fail(f"{url} answers a caller who has no token with status {status}")
+    if identity and identity.is_due():
+        return warn("the certificate runs out soon; run `edge-verify certificate --renew`")
+    return ok(f"answers at {', '.join(urls)}")
+
+
+def _status(url: str, identity: tls.Identity | None) -> int:
+    parts = urlsplit(url)
+    host = LOOPBACK_FOR.get(str(parts.hostname), str(parts.hostname))
+    connection = HTTPConnection(host, parts.port, ANSWER_WAIT_S)
+    if identity and parts.scheme == "https":
+        trust = ssl.create_default_context(cadata=identity.authority)
+        trust.check_hostname = False  # tills know it by a name, and this is its address
+        connection = HTTPSConnection(host, parts.port, timeout=ANSWER_WAIT_S, context=trust)
+    with closing(connection):
+        connection.request("GET", "/v1/health")
+        return connection.getresponse().status

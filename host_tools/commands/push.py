@@ -1,0 +1,84 @@
+"""`host-train push`"""
+
+import argparse
+import time
+from pathlib import Path
+
+from edge.commands import FAILED, _shared, add_json
+from edge.errors import BadInput
+from host_tools.devices import arguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from edge.config.signed import Config
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_devices(parser)
+    parser.add_argument(
+        "--model", metavar="FILE", help="or `shipped`; without it, each device keeps its own"
+    )
+    parser.add_argument(
+        "--policy", type=Path, metavar="FILE", help="TOML; without it, each device keeps its own"
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="even if the model is unmeasured, or is worse"
+    )
+    parser.add_argument("--note", default="", metavar="TEXT", help="why, for the audit trail")
+    parser.add_argument(
+        "--serial", type=int, metavar="N", help="default: the time, in milliseconds since 1970"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="save the config, for `edge-verify config install`"
+    )
+    arguments.add_key(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.config.installed import Change
+    from edge.config.signed import sign
+    from host_tools.devices.signing import load_key
+    from host_tools.devices.survey import Verdict, survey
+    from host_tools.files import write_atomically
+
+    devices, ssh = arguments.devices_of(args, required=not args.out), arguments.ssh_of(args)
+    config = _config(args)
+    file = sign(config, load_key(args.key))
+    if args.out:
+        if args.out.is_file() and b'"config_format"' not in args.out.read_bytes()[:64]:
+            raise BadInput(f"{args.out} exists and is not a config; give --out another name")
+        write_atomically(args.out, file)
+    if not devices:
+        result = {"status": "written", "serial": config.serial, "file": str(args.out)}
+        return _shared.say(args, result, f"Wrote {args.out}, with serial {config.serial}.")
+    statuses = survey(
+        devices,
+        lambda device: ssh.call(device, ["config", "install", "-"], Change, file),
+        lambda change: Verdict(change.status, str(change)),
+        as_json=args.json,
+    )
+    return 0 if statuses <= {"installed", "unchanged"} else FAILED
+
+
+def _config(args: argparse.Namespace) -> "Config":
+    """The config asked for, unless it is plain already that every terminal would refuse it."""
+    from edge.config import fitness, signed
+    from edge.matcher import Model, Verifier
+    from edge.terminal.messages import tidy
+    from host_tools.devices.signing import read_policy
+
+    if not (args.model or args.policy):
+        raise BadInput("there is nothing to push; give --model, --policy or both")
+    serial = time.time_ns() // 1_000_000 if args.serial is None else args.serial
+    if not 1 <= serial <= signed.MAX_SERIAL:
+        raise BadInput(f"--serial is from 1 to {signed.MAX_SERIAL}")
+    note = tidy(args.note, "note", required=False, longest=signed.MAX_NOTE)
+    model, policy = None, read_policy(args.policy) if args.policy else None
+    if args.model:
+        model = Model.shipped() if args.model == "shipped" else Model.load(args.model)
+        if not args.force:
+            fitness.require_measured(model)
+    if model and policy:
+        fitness.require_known_answers(Verifier(model, policy.operating_point))
+    return signed.Config(serial=serial, model=model, policy=policy, forced=args.force, note=note)

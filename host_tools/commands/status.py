@@ -1,0 +1,47 @@
+"""`host-train status`"""
+
+import argparse
+
+from edge.commands import FAILED, add_json
+from host_tools.devices import arguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from edge.config.installed import Standing
+    from host_tools.devices.survey import Verdict
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_devices(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from edge.config.installed import Standing
+    from host_tools.devices.survey import survey
+
+    devices, ssh = arguments.devices_of(args), arguments.ssh_of(args)
+    statuses = survey(
+        devices,
+        lambda device: ssh.call(device, ["config", "show"], Standing),
+        _judge,
+        as_json=args.json,
+    )
+    return 0 if statuses == {"ok"} else FAILED
+
+
+def _judge(standing: "Standing") -> "Verdict":
+    from host_tools.devices.survey import Verdict
+
+    health, policy = standing.health, standing.policy
+    facts = [
+        f"serial {standing.serial}" if standing.serial else "no config",
+        *["rolled back"] * (standing.serial < standing.highest_serial),
+        f"model {standing.model_name} ({standing.model})",
+        "observing only" if policy.observe_only else policy.operating_point,
+        f"{health.subjects} enrolled",
+    ]
+    problems = health.problems if health.urls else ["the daemon is not running"]
+    return Verdict(
+        health.status if health.urls else "stopped", "; ".join([", ".join(facts), *problems])
+    )

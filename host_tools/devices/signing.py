@@ -1,0 +1,53 @@
+"""The workstation's signing key, and the policy files that it signs."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from nacl.signing import SigningKey
+
+from edge.errors import BadInput
+from edge.terminal.policy import Policy
+from edge.terminal.settings import Settings
+
+
+class _KeyFile(msgspec.Struct):
+    version: Literal[1]
+    secret_signing_key: Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
+
+
+def create_key(path: Path) -> None:
+    """Raises FileExistsError rather than replace a key that terminals may trust."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(msgspec.json.encode(_KeyFile(1, bytes(SigningKey.generate()))) + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def load_key(path: Path) -> SigningKey:
+    try:
+        stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=_KeyFile)
+    except FileNotFoundError:
+        raise BadInput(f"there is no signing key {path}; `host-train keygen` makes one") from None
+    except ValueError:
+        raise BadInput(f"{path} is not a key that `host-train keygen` made") from None
+    if path.stat().st_mode & 0o077:
+        raise BadInput(f"other users can read the signing key; run: chmod 600 {path}")
+    return SigningKey(stored.secret_signing_key)
+
+
+def read_policy(path: Path) -> Policy:
+    """A TOML file of a policy's keys, bare or under `[policy]` as in settings.toml."""
+    try:
+        table = msgspec.toml.decode(path.read_text("utf-8-sig"))
+        if set(table) == {"policy"}:
+            table = table["policy"]
+        if local := set(table) & set(Settings.__struct_fields__) - {"policy"}:
+            raise BadInput(f"{path}: `{min(local)}` is a terminal's own setting, and not pushed")
+        return msgspec.convert(table, Policy)
+    except UnicodeDecodeError:
+        raise BadInput(f"{path}: save the file as UTF-8") from None
+    except (msgspec.DecodeError, TypeError) as error:
+        raise BadInput(f"{path}: {str(error).replace('`$.', '`')}") from None
