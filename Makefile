@@ -1,6 +1,7 @@
 # Every target sets up .venv by itself.
 PYTHON ?= python3
 BIN := .venv/bin
+CORPORA = $(or $(SIGNATURE_CORPORA),$(error set SIGNATURE_CORPORA to the folder of corpora))
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard edge/native/*.[ch]) edge/native/build.py
 
 .PHONY: install demo test check bench accuracy model
@@ -24,6 +25,16 @@ bench: .venv/with-dev
 		printf '\n== %s\n' $$bench; \
 		$(BIN)/python -m tests.benchmarks.$$(basename $$bench .py) || exit 1; \
 	done
+
+# These two need real signatures: see docs/accuracy.md.
+accuracy: .venv/with-dev
+	$(BIN)/python -m tests.benchmarks.accuracy "$(CORPORA)"
+
+model: .venv/with-host
+	$(BIN)/host-train train "$(CORPORA)/svc2004-task2.zip" --name svc2004 \
+		--output edge/matcher/shipped_model.json \
+		--limit "Fitted on SVC2004 (Yeung and others, ICBA 2004), which is research data with no known grant of commercial use. host-train train refits it on your own signatures." \
+		--limit "Its channels and costs were chosen on the same 40 writers, with the SigComp sets and the SVC2004 sample as a check."
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
