@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from edge.errors import BadInput, Retry
 from firmware_bridge.samples import Samples
@@ -11,7 +11,9 @@ from firmware_bridge.samples import Samples
 MAX_SAMPLES = 120_000
 MAX_DURATION_MS = 120_000  # first ink to last, pauses included
 MAX_COORDINATE = 1e9
+MAX_TIME_MS = 1e15
 MIN_INK_SAMPLES = 8
+FULL_PRESSURES = (1, 100, 1024, 8192, 65536)
 MAX_CLOCK_STEP_BACK_MS = 100  # real clocks jitter by a few ms; more means rows out of order
 
 
@@ -44,9 +46,10 @@ class Signature(Samples):
         """Check the columns. Raises `BadInput` for broken data, `Retry` for too little or much ink.
 
         Without `down`, ink is where there is pressure. Where no row marks a pen lift, jumps in
-        time do. Pressure that never changes was not measured, and is dropped.
+        time do. Pressure that never changes was not measured, and is dropped; pressure in a pad's
+        own units is scaled to lie within 0 to 1.
         """
-        t, x, y = _column("t_ms", t_ms), _column("x", x), _column("y", y)
+        t, x, y = _column("t_ms", t_ms, MAX_TIME_MS), _column("x", x), _column("y", y)
         force = None if pressure is None else _column("pressure", pressure)
         if down is not None:
             ink = _column("down", down) != 0
@@ -57,8 +60,7 @@ class Signature(Samples):
         if any(column is not None and len(column) != len(t) for column in (x, y, force, ink)):
             raise BadInput("the columns of a signature must be equally long")
         _check_ink(t[ink], x[ink], y[ink])
-        if force is not None and np.ptp(force[ink]) == 0:
-            force = None
+        force = None if force is None else _unit_pressure(force, ink)
         marked = _mark_lifts(Samples(_steady(t), x, y, force, ink))
         return cls(marked.t_ms, marked.x, marked.y, marked.pressure, marked.down, timed)
 
@@ -66,31 +68,55 @@ class Signature(Samples):
         return Signature(self.t_ms, self.x, self.y, None, self.down, self.timed)
 
 
-def _column(name: str, values: ArrayLike) -> np.ndarray:
-    column = np.ascontiguousarray(values, dtype=np.float64)
+def lift_after(samples: Samples, stroke_ends: NDArray[np.intp]) -> Samples:
+    """The samples, with a pen-up copy of each of these rows after it."""
+    copies = np.ones(len(samples), np.intp)
+    copies[stroke_ends] = 2
+    marked = samples[np.arange(len(samples)).repeat(copies)]
+    marked.down[stroke_ends + np.arange(1, len(stroke_ends) + 1)] = False
+    return marked
+
+
+def _column(name: str, values: ArrayLike, limit: float = MAX_COORDINATE) -> np.ndarray:
+    try:
+        column = np.ascontiguousarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise BadInput(f"{name} must be one column of numbers") from None
     if column.ndim != 1:
         raise BadInput(f"{name} must be one column of numbers")
     if len(column) > MAX_SAMPLES:
         raise Retry(f"the signature has over {MAX_SAMPLES:,} samples", code="too-long")
-    if not (finite := np.isfinite(column)).all():
-        row = int(finite.argmin())
-        raise BadInput(f"{name} is {column[row]} in sample {row + 1}; it must be a finite number")
+    if len(column) and not np.abs(column).max() <= limit:  # NaN fails this too
+        row = int((np.abs(column) <= limit).argmin())
+        raise BadInput(
+            f"{name} is {column[row]:g} in sample {row + 1}; "
+            f"it must be a finite number within ±{limit:g}"
+        )
     return column
 
 
 def _check_ink(t_ms: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
     if len(t_ms) == 0:
         raise Retry("there is no ink: the pen never touched the pad", code="no-ink")
-    if len(t_ms) < MIN_INK_SAMPLES or np.ptp(x) == np.ptp(y) == 0:
+    left, right, bottom, top = x.min(), x.max(), y.min(), y.max()
+    if len(t_ms) < MIN_INK_SAMPLES or (left == right and bottom == top):
         raise Retry("there is too little ink to be a signature", code="too-short")
-    if max(np.abs(x).max(), np.abs(y).max()) > MAX_COORDINATE:
-        raise BadInput(f"a coordinate is beyond ±{MAX_COORDINATE:g}")
-    if np.ptp(t_ms) > MAX_DURATION_MS:
+    span_ms = t_ms.max() - t_ms.min()
+    if span_ms > MAX_DURATION_MS:
         raise Retry(f"the signature lasts over {MAX_DURATION_MS // 1000} s", code="too-long")
-    if np.ptp(t_ms) < len(t_ms) / 4:
-        raise BadInput(
-            f"{len(t_ms)} samples span {np.ptp(t_ms):g} ms; times must be in milliseconds"
-        )
+    if span_ms < len(t_ms) / 4:
+        raise BadInput(f"{len(t_ms)} samples span {span_ms:g} ms; times must be in milliseconds")
+
+
+def _unit_pressure(force: np.ndarray, ink: np.ndarray) -> np.ndarray | None:
+    force = force.clip(min=0)  # some tablets hover slightly below zero
+    inked = force[ink]
+    if inked.min() == inked.max():
+        return None
+    most = float(force.max())
+    # A usual full scale, not this signature's own peak, so that one pad's files agree.
+    force /= next((full for full in FULL_PRESSURES if most <= full), most)
+    return force
 
 
 def _steady(t_ms: np.ndarray) -> np.ndarray:
@@ -108,8 +134,4 @@ def _mark_lifts(samples: Samples) -> Samples:
         return samples
     steps_ms = np.diff(samples.t_ms[ink])
     usual_ms = np.sort(steps_ms)[len(steps_ms) * 3 // 4]
-    stroke_ends = ink[:-1][steps_ms > max(2.5 * usual_ms, 25)]
-    rows = np.insert(np.arange(len(samples)), stroke_ends + 1, stroke_ends)
-    marked = samples[rows]
-    marked.down[stroke_ends + 1 + np.arange(len(stroke_ends))] = False
-    return marked
+    return lift_after(samples, ink[:-1][steps_ms > max(2.5 * usual_ms, 25)])

@@ -1,0 +1,105 @@
+"""Signature files, one module a format. A file is known by its content, not by its name."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from edge.errors import BadInput, Retry
+from edge.formats import iso, research, signature_csv, signature_pad
+from edge.formats.iso import to_iso
+from edge.formats.picture import to_png, to_points, to_svg
+from edge.formats.signature_csv import to_csv
+from edge.signature import Signature
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "parse_signature",
+    "read_signature",
+    "to_csv",
+    "to_iso",
+    "to_png",
+    "to_points",
+    "to_svg",
+    "write_file",
+    "write_signature",
+]
+
+MAX_FILE_BYTES = 32 * 2**20
+MIN_RATE_HZ, MAX_RATE_HZ = 10, 2000
+WRITERS: dict[str, Callable[[Signature], bytes]] = {
+    ".csv": to_csv,
+    ".iso": to_iso,
+    ".sdi": to_iso,
+    ".svg": to_svg,
+    ".png": to_png,
+}
+
+_JSON = re.compile(rb"\s*(\{|\[\s*[\[\]{])")
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|\s*<(svg|\?xml)")
+
+
+def read_signature(path: str | os.PathLike[str], *, rate_hz: float | None = None) -> Signature:
+    """Read a signature file of any known format.
+
+    `rate_hz` is the sample rate of a file with no clock; a file with one ignores it. Raises
+    `BadInput` for a missing or broken file, and `Retry` for too little or too much ink.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            # Asking for the limit outright would allocate all of it. A pipe has no size.
+            size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES
+            data = file.read(min(size, MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    return parse_signature(data, str(path), rate_hz=rate_hz)
+
+
+def parse_signature(data: bytes, name: str, *, rate_hz: float | None = None) -> Signature:
+    """As `read_signature`, for bytes. Every error begins with `name`."""
+    if rate_hz is not None and not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise BadInput(f"the rate must be from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz, not {rate_hz:g}")
+    try:
+        return _parse(data.removeprefix(b"\xef\xbb\xbf"), name, rate_hz)
+    except (BadInput, Retry) as error:
+        if not str(error).startswith((f"{name}:", f"{name},")):
+            error.args = (f"{name}: {error}",)
+        raise
+
+
+def write_signature(path: str | os.PathLike[str], signature: Signature) -> None:
+    """Write the format that the suffix names: .csv, .iso (or .sdi), .svg or .png."""
+    if not (writer := WRITERS.get(Path(path).suffix.lower())):
+        raise BadInput(f"{path}: the name must end in one of {', '.join(WRITERS)}")
+    write_file(path, writer(signature))
+
+
+def write_file(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write all of a file or none of it. Only its owner may read it, since it is biometric."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        partial.touch(mode=0o600)
+        partial.write_bytes(data)
+        partial.replace(target)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def _parse(data: bytes, name: str, rate_hz: float | None) -> Signature:
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"a signature file may hold at most {MAX_FILE_BYTES >> 20} MiB")
+    if not data or data.isspace():
+        raise BadInput("the file is empty")
+    if iso.recognises(data):
+        return iso.parse(data, rate_hz)
+    if _JSON.match(data):
+        return signature_pad.parse(data)
+    if _PICTURE.match(data):
+        raise BadInput("this is a picture, which does not hold the pen's movement")
+    if research.recognises(data, name):
+        return research.parse(data, rate_hz)
+    return signature_csv.parse(data, name, rate_hz)
