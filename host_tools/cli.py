@@ -13,6 +13,7 @@ COMMANDS: dict[str, str] = {
     "train": "fit the LSVM and its thresholds to a corpus, and write a model",
     "analyze": "find which channels give the least error, by a sweep and a chi-square test",
     "chi2": "test a table of counts for independence",
+    "image": "verify scanned or photographed signatures, and train and evaluate for them",
     "keygen": "make the key that signs configs, or show its public half",
     "push": "sign a model and a policy, and install them on terminals over ssh",
     "status": "show each terminal's model, config and health, over ssh",

@@ -5,12 +5,13 @@ What that costs, beside what it costs among the references themselves, is the ev
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from edge.errors import BadInput
 from host_tools.image.prepare import Levels
 from host_tools.image.strokes import Strokes
+from host_tools.image.vocabulary import Vocabulary, unit
 from host_tools.metrics import Floats
 
 EVIDENCE = (
@@ -20,32 +21,12 @@ EVIDENCE = (
     "rarity",  # how unlike common strokes the probe's are: a close match of those says more
     "length",  # of the probe's strokes, over the references'
     "usual_added",
-    "usual_pressure",
     "usual_rarity",
 )
+MAX_REFERENCES = 30
+COPY = 0.06  # two scans that match at under this cost show the same piece of ink
 MAX_LENGTH_GAIN = 0.3  # forgeries run short, but a scribble must earn nothing by running long
 FLOOR = 1e-3  # keeps the logarithm of a perfect match finite
-
-
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """What is known of handwriting in general.
-
-    `axes` turn a point's description into a space where two writings of one stroke lie close.
-    `common` are the centres, in that space, of the strokes that many writers make.
-    """
-
-    centre: Levels
-    axes: Levels
-    common: Levels
-
-    def project(self, shape: np.ndarray) -> Levels:
-        return unit((unit(shape) - self.centre) @ self.axes)
-
-
-def unit(rows: np.ndarray) -> Levels:
-    rows = np.asarray(rows, np.float32)
-    return np.asarray(rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + 1e-9))
 
 
 class Points:
@@ -67,11 +48,15 @@ class Points:
 
 
 class Template:
-    """A writer's references, ready to be compared with probes."""
+    """A writer's references, ready to be compared with probes. `kept` says which are used."""
 
     def __init__(self, references: Sequence[Strokes], vocabulary: Vocabulary) -> None:
+        if not 1 <= len(references) <= MAX_REFERENCES:
+            raise BadInput(f"give 1 to {MAX_REFERENCES} references, not {len(references)}")
         self._vocabulary = vocabulary
         shapes = [vocabulary.project(strokes.shape) for strokes in references]
+        self.kept = _without_copies(list(map(Points, references, shapes)))
+        references, shapes = [references[i] for i in self.kept], [shapes[i] for i in self.kept]
         self._centre, self._axes = _whitening(np.vstack(shapes))
         self._references = list(map(self._points, references, shapes))
         self._rarities = list(map(self._rarity, references, shapes))
@@ -82,8 +67,7 @@ class Template:
                 others = self._references[:index] + self._references[index + 1 :]
                 self._own[index] = _compare(points, others)
         # Medians, so that one stray among the references does not open the door to everyone.
-        added, _, pressure = np.median(self._own, axis=0)
-        self._usual = added, pressure, np.median(self._rarities)
+        self._usual = np.median(self._own[:, 0]), np.median(self._rarities)
 
     def __len__(self) -> int:
         return len(self._references)
@@ -109,6 +93,15 @@ class Template:
     def _rarity(self, strokes: Strokes, shape: Levels) -> float:
         nearest = (shape[strokes.keys] @ self._vocabulary.common.T).max(axis=1)
         return float(np.log(2 - 2 * nearest.mean() + FLOOR))
+
+
+def _without_copies(references: Sequence[Points]) -> list[int]:
+    """A reference given twice would make its writer seem perfectly steady."""
+    kept: list[int] = []
+    for index, points in enumerate(references):
+        if all(points.find_in(references[other])[0].mean() > COPY for other in kept):
+            kept.append(index)
+    return kept
 
 
 def _whitening(shapes: Levels) -> tuple[Levels, Levels]:

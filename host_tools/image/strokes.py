@@ -15,6 +15,7 @@ RINGS = ((0, 1, 3.0), (7, 6, 4.5), (17, 8, 7.5), (32, 8, 12.0))
 WIDTH = DIRECTIONS * sum(count for _, count, _ in RINGS)
 CELL = 3  # pixels to a histogram, and between two points
 KEY_CELL = 9  # pixels between two key points
+PLACE_WEIGHT = 0.7  # the cost of a point being a radius away is this, squared
 BORDER = RINGS[-1][0] + CELL
 
 
@@ -23,7 +24,7 @@ class Strokes:
     """One row a point. The key points of one signature are looked for among all of another's."""
 
     shape: NDArray[np.uint8]  # WIDTH columns
-    place: Levels  # x and y from the centre, in radii
+    place: Levels  # x and y from the centre
     weight: Levels  # how heavily the pen wrote here, as a rank within this signature
     keys: NDArray[np.intp]
 
@@ -37,7 +38,7 @@ def describe(prepared: Prepared) -> Strokes:
     rows, columns = rows[chosen], columns[chosen]
     place = np.c_[columns, rows].astype(np.float32)
     place -= place.mean(axis=0)
-    place /= np.sqrt((place.std(axis=0) + 1) * RADIUS)  # forgives half of a stretch
+    place *= PLACE_WEIGHT / np.sqrt((place.std(axis=0) + 1) * RADIUS)  # forgives half a stretch
     shape = _rings(_edge_histograms(prepared.relief), rows + BORDER, columns + BORDER)
     return Strokes(shape, place, weight, _one_a_cell(rows, columns, KEY_CELL))
 
