@@ -93,20 +93,21 @@ def read_counts(data: bytes, name: str) -> tuple[Floats, list[str], list[str]]:
     for row, column in np.argwhere((counts < 0) | (counts % 1 != 0) | (counts > MAX_COUNT)):
         why = f"{columns[column]} is {counts[row, column]:g}; a count is a whole number from 0 up"
         raise table.error(table.rows[row].line, why)
-    if table.header[0] and all(title.isdigit() for title in columns) and not rows[0][:1].isdigit():
-        _check_header(name, columns)
+    if _are_counts(columns):
+        raise BadInput(f"{name}: the first row looks like counts; add a header row above it")
+    if _are_counts(rows):
+        raise BadInput(f"{name}: the first column looks like counts; add labels before it")
     counts, rows = _without_total(counts, rows, name)
     counts, columns = _without_total(counts.T, columns, name)
     return counts.T, rows, columns
 
 
-def _check_header(name: str, titles: list[str]) -> None:
-    """Numbers may title columns, as years do, but then they are in order."""
-    numbers = [int(title) for title in titles]
-    if not (np.diff(numbers) > 0).all():
-        raise BadInput(
-            f"{name}: the first row looks like counts; add a header that names the columns"
-        )
+def _are_counts(labels: list[str]) -> bool:
+    """Numbers may be labels, as years and grades are, but then they rise or are evenly spaced."""
+    if not all(label.isdecimal() for label in labels):
+        return False
+    steps = np.diff([float(label) for label in labels])
+    return not ((steps > 0).all() or (steps == steps[0]).all())
 
 
 def _without_total(counts: Floats, labels: list[str], name: str) -> tuple[Floats, list[str]]:

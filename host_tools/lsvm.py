@@ -28,7 +28,7 @@ Solver = Callable[[Floats], Floats]
 MAX_KERNEL_TRIALS = 5_000  # the kernel form holds a few square matrices of this side
 MAX_STEPS = 100_000
 MAX_NEWTON_STEPS = 100
-TOLERANCE = 1e-7  # on the root mean square of the change in the slacks, u/ν
+TOLERANCE = 1e-8  # on the root mean square of the change in the slacks, u/ν
 
 
 @dataclass(frozen=True, eq=False)

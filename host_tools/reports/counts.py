@@ -23,8 +23,7 @@ def verdict(test: Test) -> str:
     )
 
 
-def add_test(report: Report, test: Test, *, brief: bool = False) -> None:
-    """With `brief`, the three tables of counts are in the HTML only."""
+def add_test(report: Report, test: Test) -> None:
     report.paragraph(" ".join([verdict(test), *test.notes]))
     first = test.rows[0]
     report.table(
@@ -55,7 +54,7 @@ def add_test(report: Report, test: Test, *, brief: bool = False) -> None:
     }
     for caption, cells in tables.items():
         rows = [(label, *row) for label, row in zip(test.rows, cells, strict=True)]
-        report.table(caption, ["", *test.columns], rows, detail=brief)
+        report.table(caption, ["", *test.columns], rows)
 
 
 def _heat_map(test: Test, axes: "Axes") -> None:

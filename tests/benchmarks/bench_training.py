@@ -102,7 +102,8 @@ def bench_evaluate(path):
     theirs *= len(pairs) / len(sample)
     print(
         f"evaluate {corpus.name}, files to figures, {len(pairs):,} comparisons on {cores()} cores:"
-        f" {ours:.2f} s; dtaidistance {theirs:.1f} s (from 1 in {PEER_SHARE}); {theirs / ours:.1f} x"
+        f" {ours:.2f} s; dtaidistance {theirs:.1f} s (from 1 in {PEER_SHARE});"
+        f" {theirs / ours:.1f} x"
     )
 
 
@@ -133,7 +134,8 @@ def writers_needed(path, splits=60):
         worse = by_split[:, 0] - found[:, -1, 0]
         print(
             f"{size} writers: EER {mean[0]:.2f} % ({worse.mean():+.2f} ±"
-            f" {2 * worse.std() / splits**0.5:.2f}); balanced FRR {mean[1]:.1f} %, FAR {mean[2]:.1f} %"
+            f" {2 * worse.std() / splits**0.5:.2f});"
+            f" balanced FRR {mean[1]:.1f} %, FAR {mean[2]:.1f} %"
         )
 
 
