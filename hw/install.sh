@@ -200,7 +200,7 @@ main() {
     sync --file-system "$release" # a power cut must not leave `current` on empty files
 
     local before="" key
-    [[ -d $PREFIX/proven ]] && before=$(examine)
+    [[ $PREFIX/current -ef $PREFIX/proven ]] && before=$(examine)
     trap go_back EXIT
     say "starting it"
     systemctl stop $NAME 2>/dev/null || true

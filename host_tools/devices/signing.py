@@ -42,12 +42,12 @@ def read_policy(path: Path) -> Policy:
     """A TOML file of a policy's keys, bare or under `[policy]` as in settings.toml."""
     try:
         table = msgspec.toml.decode(path.read_text("utf-8-sig"))
-        if set(table) == {"policy"}:
-            table = table["policy"]
+        if not table:  # more likely a failed save than a wish for every default
+            raise BadInput(f"{path} sets nothing; for the defaults, write the one line `[policy]`")
         if local := set(table) & set(Settings.__struct_fields__) - {"policy"}:
             raise BadInput(f"{path}: `{min(local)}` is a terminal's own setting, and not pushed")
-        return msgspec.convert(table, Policy)
+        return msgspec.convert(table["policy"] if set(table) == {"policy"} else table, Policy)
     except UnicodeDecodeError:
         raise BadInput(f"{path}: save the file as UTF-8") from None
-    except (msgspec.DecodeError, TypeError) as error:
+    except msgspec.DecodeError as error:
         raise BadInput(f"{path}: {str(error).replace('`$.', '`')}") from None
