@@ -14,7 +14,9 @@ from edge.native import Trace
 from edge.signature import Signature
 
 USUAL_REFERENCES = 5
-SHORTEST, LONGEST = log(0.75), log(1.4)  # of the references' duration
+NARROWING = 0.003  # for each further reference: a wider choice brings forgeries nearer too
+# Of the references' duration. A hurried signature keeps its outline; an unfinished one does not.
+SHORTEST_HURRIED, SHORTEST_UNFINISHED, LONGEST = log(0.66), log(0.82), log(1.4)
 WORTH_TELLING = 0.05
 LEAST_DISTANCE = 0.01  # keeps logarithms finite
 
@@ -30,8 +32,11 @@ class OpenTemplate:
         if len(believed) < len(traces):
             traces = [traces[i] for i in believed]
             self.panel = Panel(traces, variant.views)
-        self._spreads = _spreads(self.panel.among, variant.company)
+        # Of the earliest references alone, so that no template update can widen the threshold.
+        earliest = self.panel.among[:USUAL_REFERENCES, :, :USUAL_REFERENCES]
+        self._spreads = _spreads(earliest, variant.company)
         self._spread = sum(map(log, self._spreads)) / len(self._spreads)
+        self._spread -= NARROWING * max(len(traces) - USUAL_REFERENCES, 0)
         self._steps = _median([max(trace.steps, 1) for trace in traces])
         # The chance that each rank is the nearest of five, so that more references are no looser.
         count, drawn = len(traces), min(len(traces), USUAL_REFERENCES)
@@ -50,13 +55,14 @@ class OpenTemplate:
             mean += _log_distance(apart, spread)
             least += _log_distance(sum(map(mul, sorted(to_each), self._nearest)), spread)
             similarities.append(1 - apart)
-        longer = self._longer(probe)
+        longer, drawn_wrong = self._longer(probe), self._drawn_wrong(probe)
+        shortest = SHORTEST_HURRIED + drawn_wrong * (SHORTEST_UNFINISHED - SHORTEST_HURRIED)
         return [
             mean / len(distances),
             least / len(distances),
             self._spread,
             min(abs(longer), LONGEST),
-            max(SHORTEST - longer, longer - LONGEST, 0),
+            max(shortest - longer, longer - LONGEST, 0),
             *similarities,
         ]
 
@@ -69,8 +75,7 @@ class OpenTemplate:
             lacks[view.has_pressure] = max(lack, lacks[view.has_pressure])
         in_motion, with_pressure = lacks
         # Shape and speed both spoil the motion. The outline, which has no time, tells them apart.
-        misfit = (1 - self.panel.outline.turn_for(probe).fit) / (1.001 - self.panel.usual_fit)
-        drawn_wrong = min(max((misfit - 1) / 3, 0), 1)
+        drawn_wrong = self._drawn_wrong(probe)
         against = {
             "shape": in_motion * drawn_wrong,
             "speed": in_motion * (1 - drawn_wrong),
@@ -79,6 +84,13 @@ class OpenTemplate:
         }
         weightiest = sorted(against, key=against.__getitem__, reverse=True)
         return tuple(reason for reason in weightiest if against[reason] > WORTH_TELLING)
+
+    def _drawn_wrong(self, probe: Trace) -> float:
+        """From 0 for an outline that fits as well as the references', to 1 for four times worse."""
+        misfit: float = (1 - self.panel.outline.turn_for(probe).fit) / (
+            1.001 - self.panel.usual_fit
+        )
+        return min(max((misfit - 1) / 3, 0), 1)
 
     def _longer(self, probe: Trace) -> float:
         return log(max(probe.steps, 1) / self._steps)
@@ -102,7 +114,7 @@ def _spreads(among: NDArray[np.float64], company: Company) -> list[float]:
     count = len(among)
     spreads = among.sum(axis=(0, 2)) / max(count * (count - 1), 1)
     spreads = spreads.clip(max(company.least_spread, LEAST_DISTANCE), company.most_spread)
-    trust = min((count - 1) / (USUAL_REFERENCES - 1), 1) ** 0.5
+    trust = ((count - 1) / (USUAL_REFERENCES - 1)) ** 0.5
     lone = max(company.lone_spread, LEAST_DISTANCE)
     return [trust * spread + (1 - trust) * lone for spread in spreads.tolist()]
 

@@ -141,6 +141,10 @@ class Card(_Data, frozen=True, kw_only=True):
     limits: tuple[str, ...] = ()
 
 
+class _Version(msgspec.Struct):
+    format: int = FORMAT_VERSION
+
+
 class Model(_Data, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
     name: str
@@ -149,8 +153,6 @@ class Model(_Data, frozen=True, kw_only=True):
     card: Card = Card()
 
     def __post_init__(self) -> None:
-        if self.format != FORMAT_VERSION:
-            raise ValueError(f"it has format {self.format}; upgrade edge-verify to read it")
         if any(view.has_pressure for view in self.without_pressure.views):
             raise ValueError("the variant without pressure has a pressure channel")
 
@@ -174,7 +176,10 @@ class Model(_Data, frozen=True, kw_only=True):
         if len(data) > MAX_BYTES:
             raise BadInput(f"not a model: it is over {MAX_BYTES >> 20} MiB")
         try:
-            return msgspec.json.decode(data.decode("utf-8-sig"), type=cls)
+            text = data.decode("utf-8-sig")
+            if (found := msgspec.json.decode(text, type=_Version).format) != FORMAT_VERSION:
+                raise BadInput(f"the model has format {found}; upgrade edge-verify to read it")
+            return msgspec.json.decode(text, type=cls)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise BadInput(f"not a usable model: {error}") from None
 

@@ -83,7 +83,8 @@ class Verifier:
         self, template: Template, signature: Signature, decision: Decision
     ) -> Template | None:
         """The template with this signature in it, if its accept was sure enough to learn from."""
-        confident = self.model.variant(pressure=decision.used_pressure).thresholds["strict"]
+        at = self.model.variant(pressure=decision.used_pressure).thresholds
+        confident = 2 * at["strict"] - at["convenient"]  # beyond strict, in the model's own units
         if not decision.accepted or decision.score < confident:
             return None
         if template.has_pressure and not decision.used_pressure:
