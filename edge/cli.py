@@ -23,6 +23,7 @@ COMMANDS = {
     "status": "show the terminal's health",
     "doctor": "check the whole set-up, and say what to fix",
     "config": "show, install or roll back a signed model and policy",
+    "fleet": "show the link to other terminals, or record consent to retraining",
     "backup": "write the terminal's state to one encrypted file",
     "restore": "fill a replacement terminal from a backup",
 }

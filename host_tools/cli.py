@@ -1,6 +1,7 @@
 """`host-train`: parses, calls, prints."""
 
 import argparse
+import io
 import os
 import sys
 from importlib.util import find_spec
@@ -17,6 +18,7 @@ COMMANDS: dict[str, str] = {
     "keygen": "make the key that signs configs, or show its public half",
     "push": "sign a model and a policy, and install them on terminals over ssh",
     "status": "show each terminal's model, config and health, over ssh",
+    "fleet": "let terminals share their subjects, and see every counter from the office",
 }
 HOST_EXTRA = ("jinja2", "matplotlib", "scipy", "skimage", "tqdm")
 
@@ -31,6 +33,8 @@ def main(argv: list[str] | None = None) -> int:
         return FAILED
     # Work is spread over the cores by process; a pool of BLAS threads in each would only fight.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # reports hold χ², and names in any script
     parser = argparse.ArgumentParser(
         prog="host-train", description="Measure, train and deploy edge-verify's models."
     )

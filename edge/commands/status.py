@@ -2,7 +2,7 @@
 
 import argparse
 
-from edge.commands import _shared
+from edge.commands import _shared, fleet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
         "Pad": health.pad.state if health.urls else "not opened",
         "Model": f"{health.model_name} ({health.model})" + ", observing only" * health.observe_only,
         "Subjects": health.subjects,
+        "Fleet": fleet.in_words(health.fleet),
         "Clock": "set" if health.clock_set else "not known to be set",
         "Device": health.device,
         "Problems": "; ".join(health.problems) or "none",

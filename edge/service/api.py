@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from starlette.responses import Response
 
 from edge.errors import EdgeError
+from edge.fleet import donations
 from edge.service import metrics
 from edge.service.events import EventStream, Hub
 from edge.terminal import disputes, people
@@ -17,6 +18,7 @@ from edge.terminal.messages import (
     Capture,
     Enroll,
     Health,
+    Input,
     Name,
     Outcome,
     Override,
@@ -93,6 +95,11 @@ class Paging(Struct):
 class Sale(Struct):
     reference: Name
     after: Annotated[int, Meta(ge=0, le=2**53, description="The last number already read.")] = 0
+
+
+class Agreement(Input, kw_only=True):
+    consent: Annotated[Name, Meta(description="The version of the wording that was agreed to.")]
+    clerk: Name
 
 
 class Erased(Struct):
@@ -235,6 +242,20 @@ async def export(call: Call, query: Who) -> people.Export:
 async def unlock(call: Call, query: Who, body: Approval) -> people.Standing:
     """Lift a lockout."""
     return people.unlock(call.terminal, query.name, body, call.caller)
+
+
+@endpoint("POST /v1/subject/retraining", "manage")
+async def retraining_consent(call: Call, query: Who, body: Agreement) -> people.Standing:
+    """Record a subject's consent to have their signatures kept for retraining."""
+    donations.consent(call.terminal, query.name, body.consent, body.clerk, call.caller)
+    return people.show(call.terminal, query.name)
+
+
+@endpoint("DELETE /v1/subject/retraining", "manage")
+async def retraining_withdrawal(call: Call, query: Who) -> people.Standing:
+    """End that consent, and delete the signatures kept under it."""
+    donations.withdraw(call.terminal, query.name, call.caller)
+    return people.show(call.terminal, query.name)
 
 
 @endpoint("GET /v1/audit", "manage")

@@ -29,7 +29,7 @@ Key = ec.EllipticCurvePrivateKey
 def issue(current: Identity | None, hosts: list[str]) -> Identity:
     """A fresh certificate for the hosts so far and these. A new host needs a new authority."""
     known = current.hosts if current else _own_names()
-    names = list(dict.fromkeys([*map(_host, hosts), *known]))
+    names = list(dict.fromkeys([*map(checked_host, hosts), *known]))
     if current and set(names) == set(current.hosts):
         authority = x509.load_pem_x509_certificate(current.authority.encode())
         authority_key = serialization.load_pem_private_key(current.authority_key.encode(), None)
@@ -39,9 +39,11 @@ def issue(current: Identity | None, hosts: list[str]) -> Identity:
         authority = _authority(authority_key, names)
     key, start = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) - timedelta(days=1)
     certificate = (
-        _builder(_name("edge-verify terminal"), key, start, start + LIFETIME, is_authority=False)
+        certificate_builder(
+            common_name("edge-verify terminal"), key, start, start + LIFETIME, is_authority=False
+        )
         .issuer_name(authority.subject)
-        .add_extension(x509.SubjectAlternativeName(map(_alternative_name, names)), critical=False)
+        .add_extension(x509.SubjectAlternativeName(map(alternative_name, names)), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(
             x509.AuthorityKeyIdentifier.from_issuer_public_key(authority_key.public_key()), False
@@ -51,8 +53,8 @@ def issue(current: Identity | None, hosts: list[str]) -> Identity:
     return Identity(
         hosts=names,
         authority=authority.public_bytes(PEM).decode(),
-        authority_key=_pem(authority_key),
-        key_and_certificate=_pem(key) + certificate.public_bytes(PEM).decode(),
+        authority_key=key_pem(authority_key),
+        key_and_certificate=key_pem(key) + certificate.public_bytes(PEM).decode(),
         expires_s=(start + LIFETIME).timestamp(),
     )
 
@@ -63,13 +65,13 @@ def fingerprint(pem: str) -> str:
 
 def _authority(key: Key, hosts: list[str]) -> x509.Certificate:
     """It can vouch for these hosts only, so a stolen terminal cannot pose as the till's bank."""
-    name = _name(f"edge-verify {hosts[0][:40]} {x509.random_serial_number() % 2**32:08x}")
+    name = common_name(f"edge-verify {hosts[0][:40]} {x509.random_serial_number() % 2**32:08x}")
     permitted = [
         x509.IPAddress(ipaddress.ip_network(host)) if _is_address(host) else x509.DNSName(host)
         for host in hosts
     ]
     return (
-        _builder(name, key, AUTHORITY_FROM, AUTHORITY_UNTIL, is_authority=True)
+        certificate_builder(name, key, AUTHORITY_FROM, AUTHORITY_UNTIL, is_authority=True)
         .issuer_name(name)
         .add_extension(x509.NameConstraints(permitted, None), critical=True)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
@@ -77,7 +79,7 @@ def _authority(key: Key, hosts: list[str]) -> x509.Certificate:
     )
 
 
-def _builder(
+def certificate_builder(
     name: x509.Name, key: Key, start: datetime, end: datetime, *, is_authority: bool
 ) -> x509.CertificateBuilder:
     usage = x509.KeyUsage(True, False, False, False, False, is_authority, False, False, False)
@@ -101,7 +103,7 @@ def _own_names() -> list[str]:
     return [*own, "localhost", "127.0.0.1", "::1"]
 
 
-def _host(text: str) -> str:
+def checked_host(text: str) -> str:
     if _is_address(host := text.strip().lower()):
         return str(ipaddress.ip_address(host))
     if not re.fullmatch(r"[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63})*", host):
@@ -117,14 +119,14 @@ def _is_address(host: str) -> bool:
     return True
 
 
-def _alternative_name(host: str) -> x509.GeneralName:
+def alternative_name(host: str) -> x509.GeneralName:
     return x509.IPAddress(ipaddress.ip_address(host)) if _is_address(host) else x509.DNSName(host)
 
 
-def _name(text: str) -> x509.Name:
+def common_name(text: str) -> x509.Name:
     return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, text)])
 
 
-def _pem(key: Key) -> str:
+def key_pem(key: Key) -> str:
     plain = serialization.NoEncryption()
     return key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, plain).decode()

@@ -98,6 +98,7 @@ class Daemon:
         if not self.terminal.tills.by_digest:
             log.info("no till is paired yet; `edge-verify pair NAME` gives one a token")
         self.background(self._keep_house())
+        self.background(self.terminal.fleet.keep_in_step())
         self.background(systemd.keep_alive())
 
     async def _finish(self) -> None:

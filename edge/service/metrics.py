@@ -23,6 +23,16 @@ def render(terminal: Terminal) -> str:
         ("subjects", "gauge", "Subjects in the store.", {"": health.subjects}),
         ("model_info", "gauge", "The model in force.", {f'{{id="{health.model}"}}': 1}),
     ]
+    if fleet := health.fleet:
+        waiting = {
+            '{what="fetch"}': fleet.unfetched,
+            '{what="send"}': fleet.unsent_changes,
+            '{what="audit"}': fleet.unsent_records,
+        }
+        families += [
+            ("fleet_connected", "gauge", "1 if the server answers.", {"": int(fleet.connected)}),
+            ("fleet_backlog", "gauge", "Changes and records that wait.", waiting),
+        ]
     lines = []
     for name, kind, summary, values in families:
         lines += [f"# HELP edge_verify_{name} {summary}", f"# TYPE edge_verify_{name} {kind}"]

@@ -26,11 +26,15 @@ class Identity(Struct, frozen=True):
         return self.expires_s - time.time() < RENEW_WITHIN_S
 
     def load_into(self, context: ssl.SSLContext) -> None:
-        """OpenSSL reads keys only from a file, so it gets one that is never on the card."""
-        with os.fdopen(os.memfd_create("tls"), "w") as file:
-            file.write(self.key_and_certificate)
-            file.flush()
-            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+        load_key_and_certificate(context, self.key_and_certificate)
+
+
+def load_key_and_certificate(context: ssl.SSLContext, pem: str) -> None:
+    """OpenSSL reads keys only from a file, so it gets one that is never on the card."""
+    with os.fdopen(os.memfd_create("tls"), "w") as file:
+        file.write(pem)
+        file.flush()
+        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
 
 
 @operation

@@ -2,14 +2,16 @@
 
 from edge.store.database import Store, Transaction
 from edge.store.folder import Folder
-from edge.store.records import Consent, Entry, Moment, Record, Signed, Subject
+from edge.store.records import Consent, Donation, Entry, Moment, Record, Sample, Signed, Subject
 
 __all__ = [
     "Consent",
+    "Donation",
     "Entry",
     "Folder",
     "Moment",
     "Record",
+    "Sample",
     "Signed",
     "Store",
     "Subject",

@@ -41,6 +41,10 @@ def read(signed: Signed) -> Record:
     return msgspec.json.decode(signed.record, type=Record)
 
 
+def is_signed_by(device: str, signed: Signed) -> bool:
+    return _is_signed(VerifyKey(bytes.fromhex(device)), signed.record.encode(), signed.signature)
+
+
 def check_export(lines: Iterator[bytes]) -> Findings:
     extent = msgspec.json.decode(next(lines, b""), type=Extent)
     decoder = msgspec.json.Decoder(tuple[int, Signed | None])

@@ -2,10 +2,10 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -41,6 +41,14 @@ PRAGMAS = (
 )
 
 
+class Observer(Protocol):
+    """Told of each change to a subject just before it is made, in the same transaction."""
+
+    def putting(self, key: bytes, subject: Subject) -> None: ...
+
+    def erasing(self, key: bytes, entry: Entry) -> None: ...
+
+
 class Store:
     """Owns the state folder from construction to `close`. For one thread at a time."""
 
@@ -50,6 +58,8 @@ class Store:
         self._db: sqlite3.Connection | None = None
         self._count: int | None = None
         self.fault: EdgeError | None = None  # why the latest transaction failed, if it did
+        self.observer: Observer | None = None
+        self.on_commit: list[Callable[[], None]] = []
         try:
             self._open(key_file or folder.key)
         except BaseException:
@@ -90,12 +100,12 @@ class Store:
             return self._db.execute(sql, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator["Transaction"]:
+    def transaction(self, *, observed: bool = True) -> Iterator["Transaction"]:
         """All of the changes are on disk when this ends, or none is."""
         assert self._db is not None
         try:
             self.query("BEGIN IMMEDIATE")
-            yield Transaction(self)
+            yield Transaction(self, self.observer if observed else None)
             self.query("COMMIT")
             self.fault = None
         except EdgeError as error:
@@ -105,6 +115,8 @@ class Store:
             if self._db.in_transaction:
                 self._count = None
                 self.query("ROLLBACK")
+        for notify in self.on_commit:
+            notify()
 
     def key(self, name: str) -> bytes:
         return self.keys.index(b"subject", name)
@@ -144,6 +156,9 @@ class Store:
             return msgspec.msgpack.decode(plain, type=kind)
         return None
 
+    def has_document(self, name: str) -> bool:
+        return bool(self.query("SELECT 1 FROM documents WHERE name = ?", name))
+
     def span(self) -> Span:
         if (span := self.document("span", Span)) is None:
             raise Damaged("the end of the audit trail is missing")
@@ -177,13 +192,15 @@ class Store:
 class Transaction:
     """The only writer. Get one from `Store.transaction`."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, observer: Observer | None) -> None:
+        self._store, self._observer = store, observer
         self._keys = store.keys
         self._run = store.query
 
     def put(self, subject: Subject) -> None:
         key = self._store.key(subject.name)
+        if self._observer:
+            self._observer.putting(key, subject)
         seen = subject.last_seen
         day = int(seen.unix_s // DAY_S) if seen.clock_set else None
         sealed = self._keys.seal(subject, b"subject" + key)
@@ -191,10 +208,13 @@ class Transaction:
         if not self._run(update, day, sealed, key):
             self._run("INSERT INTO subjects VALUES (?, ?, ?)", key, day, sealed)
             self._run("DELETE FROM tombstones WHERE key = ?", key)
-            self._store._count = None
+            if self._store._count is not None:
+                self._store._count += 1
 
     def erase(self, key: bytes, entry: Entry) -> None:
         """Remove a subject. What stays is the keyed hash, and the record of the erasure."""
+        if self._observer:
+            self._observer.erasing(key, entry)
         self._run("DELETE FROM subjects WHERE key = ?", key)
         self._run("REPLACE INTO tombstones VALUES (?, ?)", key, self.record(entry))
         self._store._count = None
@@ -202,6 +222,9 @@ class Transaction:
     def set_document(self, name: str, value: object) -> None:
         sealed = self._keys.seal(value, b"document" + name.encode())
         self._run("REPLACE INTO documents VALUES (?, ?)", name, sealed)
+
+    def drop_document(self, name: str) -> None:
+        self._run("DELETE FROM documents WHERE name = ?", name)
 
     def record(self, entry: Entry) -> int:
         """Add to the audit trail, and return the record's number."""

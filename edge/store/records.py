@@ -19,6 +19,26 @@ class Consent(Struct, frozen=True):
     clock_set: bool
 
 
+class Sample(Struct, frozen=True):
+    """A signature that was verified, and what was decided."""
+
+    signature: bytes
+    time: str
+    accepted: bool
+    score: float
+    threshold: float
+    model: str
+    operating_point: str
+
+
+class Donation(Struct, frozen=True):
+    """Signatures given for retraining, under a consent of their own."""
+
+    consent: Consent
+    template: bytes  # as it was when consent was given, so that no sample is among its references
+    samples: tuple[Sample, ...] = ()
+
+
 class Subject(Struct, frozen=True, kw_only=True):
     """Everything kept about one person, sealed as one value."""
 
@@ -31,6 +51,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     recent: tuple[bytes, ...] = ()  # outlines of the latest accepts, to recognise a copy
     failures: int = 0  # in a row
     last_failure: Moment | None = None
+    donation: Donation | None = None
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -49,6 +70,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     score: float | None = None
     threshold: float | None = None
     reasons: tuple[str, ...] = ()
+    retries: int = 0  # times that the signer was asked to sign again
     model: str = ""
     observe_only: bool = False
     template_updated: bool = False

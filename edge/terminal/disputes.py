@@ -35,6 +35,11 @@ _EVENTS = {
     "rollback": "The model and policy were put back to the ones before.",
     "trust": "A key was trusted to sign configs.",
     "distrust": "A key is no longer trusted to sign configs.",
+    "join": "The terminal joined a fleet, or was given its new key.",
+    "leave": "The terminal left its fleet.",
+    "superseded": "This terminal's enrolment of {who} gave way to another terminal's.",
+    "donate": "Consent was recorded to keep the signatures of {who} for retraining.",
+    "withdraw": "Consent to keep the signatures of {who} for retraining was withdrawn.",
     "backup": "A backup was begun.",
     "restore": "The terminal was restored from a backup, which may lack the latest records.",
 }

@@ -213,6 +213,29 @@ class Clear(Struct, frozen=True):
 Event = Screen | Ink | Clear
 
 
+class Sharing(Struct, frozen=True, kw_only=True):
+    """How far a terminal is behind its fleet."""
+
+    name: str
+    key_number: int
+    connected: bool
+    behind_s: Annotated[
+        int | None, Meta(description="Since it last had all the fleet's changes; null if never.")
+    ]
+    unfetched: Annotated[int, Meta(description="Changes to fetch, when the server last said.")]
+    unsent_changes: int
+    unsent_records: int
+    problem: str
+
+    def summary(self) -> str:
+        lag = "never yet in step" if self.behind_s is None else f"{self.behind_s:,} s behind"
+        parts = ["in step" if self.connected and not self.unfetched else lag]
+        parts += [f"{self.unfetched:,} changes to fetch"] * bool(self.unfetched)
+        parts += [f"{self.unsent_changes:,} changes to send"] * bool(self.unsent_changes)
+        parts += [f"{self.unsent_records:,} audit records to send"] * bool(self.unsent_records)
+        return ", ".join(parts) + f" ({self.problem})" * bool(self.problem)
+
+
 class Health(Struct, frozen=True, kw_only=True):
     status: Literal["ok", "degraded"]
     problems: list[str]
@@ -226,6 +249,7 @@ class Health(Struct, frozen=True, kw_only=True):
     clock_set: bool
     busy: bool
     urls: list[str]  # where the daemon listens; none if it is not running
+    fleet: Sharing | None = None
 
 
 class Caller(Struct, frozen=True):

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edge.errors import EdgeError
+from edge.fleet import donations
 from edge.formats import to_csv
 from edge.matcher import Reference, Template
 from edge.store import Consent, Record, Subject, audit
@@ -32,6 +33,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     failures: int
     wait_s: int
     consent: Consent
+    retraining_consent: Consent | None
 
 
 class Page(Struct, frozen=True):
@@ -50,6 +52,7 @@ class Export(Struct, frozen=True):
     references: list[str]
     recent_outlines: list[bytes]
     records: list[Record]
+    retraining: list[str]  # the signatures kept under the consent to that
 
 
 @operation
@@ -86,6 +89,7 @@ def export(terminal: "Terminal", name: str, caller: Caller = OWNER) -> Export:
         [to_csv(reference.signature()).decode() for reference in references],
         list(subject.recent),
         [audit.read(signed) for _, signed in records if signed],
+        [to_csv(reference.signature()).decode() for reference in donations.kept(subject)],
     )
 
 
@@ -120,7 +124,8 @@ def expire(terminal: "Terminal") -> bool:
     if not now.clock_set:
         return False
     today = int(now.unix_s // DAY_S)
-    keys = store.unseen_since(today - policy.retention_days, PAGE)
+    # A terminal that is behind its fleet would erase people who have been seen elsewhere.
+    keys = store.unseen_since(today - policy.retention_days, PAGE * terminal.fleet.is_current)
     with store.transaction() as change:
         for key in keys:
             note = f"not seen for {policy.retention_days} days"
@@ -152,4 +157,5 @@ def _standing(terminal: "Terminal", subject: Subject) -> Standing:
         failures=subject.failures,
         wait_s=wait_s,
         consent=subject.consent,
+        retraining_consent=subject.donation and subject.donation.consent,
     )

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from edge.errors import BadInput, EdgeError, Retry
+from edge.fleet.donations import with_sample
 from edge.matcher import MAX_REFERENCES, Attempt, Decision, Reference, Template, Verifier
 from edge.matcher.enrolment import too_simple
 from edge.signature import Signature
-from edge.store import Consent, Entry, Store, Subject
+from edge.store import Consent, Entry, Sample, Store, Subject
 from edge.store.keys import Damaged
 from edge.terminal import copies
 from edge.terminal.clock import Clock, iso
@@ -117,6 +118,7 @@ class Session:
             subject_key=self.store.key(self.name).hex() if self.name else "",
             session=self.outcome.id,
             source=self.source,
+            retries=self.retries,
             model=self.verifier.model.id,
             observe_only=self.policy.observe_only and self.kind == "verify",
             receipt_sha256=receipt.sha256 if receipt else "",
@@ -174,11 +176,13 @@ class Verification(Session):
                 subject, "it is a copy of an earlier signature", reasons=("copy",), **facts
             )
         elif not decision.accepted:
-            self._reject(subject, "", reasons=decision.reasons, **facts)
+            self._reject(
+                self._donated(subject, probe, decision), "", reasons=decision.reasons, **facts
+            )
         else:
             updated = self._updated(template, signature, decision)
             subject = replace(
-                subject,
+                self._donated(subject, probe, decision),
                 template=updated or subject.template,
                 recent=(*subject.recent, copies.outline(probe))[-self.policy.remembered_accepts :],
                 failures=0,
@@ -191,9 +195,25 @@ class Verification(Session):
         if not self.policy.observe_only:
             now = self.clock.now()
             facts["save"] = replace(subject, failures=subject.failures + 1, last_failure=now)
+        elif subject.donation:
+            facts["save"] = subject
         self.end("rejected", message, **facts)
         if self.outcome.status == "rejected":
             self.outcome.wait_s = self.policy.wait_s(facts["save"], now)
+
+    def _donated(self, subject: Subject, probe: Reference, decision: Decision) -> Subject:
+        if subject.donation is None:
+            return subject
+        sample = Sample(
+            signature=probe.to_bytes(),
+            time=iso(self.clock.now()),
+            accepted=bool(decision.accepted),
+            score=float(decision.score),
+            threshold=float(decision.threshold),
+            model=self.verifier.model.id,
+            operating_point=self.policy.operating_point,
+        )
+        return with_sample(subject, sample)
 
     def _updated(
         self, template: Template, signature: Signature, decision: Decision
@@ -310,6 +330,7 @@ class Enrolment(Session):
                 template=self.verifier.enroll(self._signatures).to_bytes(),
                 enrolled_at=iso(now),
                 gathered=(),
+                donation=None,  # it may be another hand now, and must be asked again
                 failures=0,
                 last_failure=None,
             )

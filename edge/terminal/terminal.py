@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from edge.errors import EdgeError
+from edge.fleet.member import Fleet
 from edge.matcher import Model, Verifier
 from edge.store import Entry, Folder, Store
 from edge.terminal.clock import Clock, iso
@@ -55,6 +56,7 @@ class Terminal:
         self.store = Store(folder, settings.key_path(folder))
         try:
             self.tills = Tills(self.store)
+            self.fleet = Fleet(self)
             self.rules = self.rules_for(self.store.document("setup", Setup) or Setup())
             spec = settings.pad if pad is True else pad or None
             self.station = Station(spec, self.tally, self._publish, self.announce)
@@ -216,6 +218,8 @@ class Terminal:
             problems.append(pad.message)
         if self.store.fault:
             problems.append(str(self.store.fault))
+        if (sharing := self.fleet.sharing()) and sharing.problem:
+            problems.append(f"cut off from the fleet: {sharing.summary()}")
         return Health(
             status="degraded" if problems else "ok",
             problems=problems,
@@ -229,6 +233,7 @@ class Terminal:
             clock_set=self.clock.now().clock_set,
             busy=self.station.open_session is not None,
             urls=self.urls,
+            fleet=sharing,
         )
 
 

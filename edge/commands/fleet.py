@@ -1,0 +1,101 @@
+"""`edge-verify fleet`"""
+
+import argparse
+import sys
+
+from edge.commands import _shared
+from edge.errors import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from edge.terminal.messages import Sharing
+
+MAX_INVITATION_BYTES = 1 << 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = {"status": status, "join": join, "leave": leave}
+    parsers = _shared.add_actions(parser, actions | {"consent": consent, "withdraw": withdraw})
+    parsers["leave"].add_argument(
+        "--force", action="store_true", default=False, help="even if changes have not gone out"
+    )
+    for name in ("consent", "withdraw"):
+        parsers[name].add_argument("subject", metavar="SUBJECT")
+    parsers["consent"].add_argument(
+        "--wording", required=True, metavar="VERSION", help="the version of what was agreed to"
+    )
+    parsers["consent"].add_argument(
+        "--clerk", default=None, help="who asked (default: your login name)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    return int(args.action(args))
+
+
+def status(args: argparse.Namespace) -> int:
+    """show how far behind the fleet this terminal is"""
+    from edge.terminal.control import connect
+    from edge.terminal.terminal import Terminal
+
+    with connect(args.state) as door:
+        sharing = door.call(Terminal.health).fleet
+    return _shared.say(args, sharing, in_words(sharing))
+
+
+def in_words(sharing: "Sharing | None") -> str:
+    return f"{sharing.name}: {sharing.summary()}" if sharing else "in no fleet"
+
+
+def join(args: argparse.Namespace) -> int:
+    """take the invitation that `host-train fleet add` sends on standard input"""
+    from importlib.util import find_spec
+
+    import msgspec
+
+    from edge.fleet import joining
+    from edge.fleet.member import NO_CLIENT
+    from edge.terminal.control import connect
+
+    if find_spec("nats") is None:
+        raise BadInput(NO_CLIENT)
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_INVITATION_BYTES)
+    try:
+        invitation = msgspec.json.decode(data, type=joining.Invitation)
+    except ValueError:
+        raise BadInput("that is no invitation; run `host-train fleet add` at the office") from None
+    with connect(args.state) as door:
+        joined = door.call(joining.join, invitation)
+    return _shared.say(args, joined, f"Joined as {invitation.membership.name}.")
+
+
+def leave(args: argparse.Namespace) -> int:
+    """stop sharing, and keep the subjects"""
+    from edge.fleet import joining
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        door.call(joining.leave, args.force)
+    text = "Left the fleet. Erasures made elsewhere no longer reach this terminal."
+    return _shared.say(args, {"status": "left"}, text)
+
+
+def consent(args: argparse.Namespace) -> int:
+    """record that a subject lets their signatures be kept for retraining"""
+    from edge.fleet import donations
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        door.call(donations.consent, args.subject, args.wording, _shared.clerk(args))
+    text = f"Their last {donations.MAX_SAMPLES} signatures from now on are kept for retraining."
+    return _shared.say(args, {"status": "consented"}, text)
+
+
+def withdraw(args: argparse.Namespace) -> int:
+    """end that consent, and delete the signatures kept under it"""
+    from edge.fleet import donations
+    from edge.terminal.control import connect
+
+    with connect(args.state) as door:
+        door.call(donations.withdraw, args.subject)
+    return _shared.say(args, {"status": "withdrawn"}, "Nothing of theirs is kept for retraining.")

@@ -1,0 +1,61 @@
+"""Signatures given for retraining.
+
+They live in the subject's record, so they are sealed, shared and erased with it.
+"""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from edge.errors import EdgeError
+from edge.matcher import Reference, Template
+from edge.store import Consent, Donation, Sample, Subject
+from edge.terminal.control import operation
+from edge.terminal.messages import OWNER, Caller, tidy
+
+if TYPE_CHECKING:
+    from edge.terminal.terminal import Terminal
+
+MAX_SAMPLES = 20
+
+
+def with_sample(subject: Subject, sample: Sample) -> Subject:
+    assert subject.donation is not None
+    samples = (*subject.donation.samples, sample)[-MAX_SAMPLES:]
+    return replace(subject, donation=replace(subject.donation, samples=samples))
+
+
+def kept(subject: Subject) -> list[Reference]:
+    if (donation := subject.donation) is None:
+        return []
+    samples = [Reference.from_bytes(sample.signature) for sample in donation.samples]
+    return [*Template.from_bytes(donation.template).references, *samples]
+
+
+@operation
+def consent(
+    terminal: "Terminal", name: str, wording: str, clerk: str, caller: Caller = OWNER
+) -> None:
+    subject, template = _enrolled(terminal, name)
+    facts = {"consent_version": tidy(wording, "consent version"), "clerk": tidy(clerk, "clerk")}
+    entry = terminal.entry("donate", "done", subject.name, caller=caller.name, **facts)
+    given = Consent(entry.consent_version, entry.clerk, entry.time, entry.clock_set)
+    donation = replace(subject.donation or Donation(given, template), consent=given)
+    with terminal.store.transaction() as change:
+        change.put(replace(subject, donation=donation))
+        change.record(entry)
+
+
+@operation
+def withdraw(terminal: "Terminal", name: str, caller: Caller = OWNER) -> None:
+    subject, _ = _enrolled(terminal, name)
+    with terminal.store.transaction() as change:
+        change.put(replace(subject, donation=None))
+        change.record(terminal.entry("withdraw", "done", subject.name, caller=caller.name))
+
+
+def _enrolled(terminal: "Terminal", name: str) -> tuple[Subject, bytes]:
+    subject = terminal.store.subject(tidy(name, "subject"))
+    if subject is None or subject.template is None:
+        raise EdgeError("nobody is enrolled under this name", code="not-enrolled")
+    return subject, subject.template

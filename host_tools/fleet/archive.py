@@ -1,0 +1,115 @@
+"""Reading what the terminals have sent. It needs the servers, and no terminal."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from edge.errors import EdgeError
+from edge.fleet.history import Copy
+from edge.fleet.link import Link, Message, connected
+from edge.fleet.wire import AUDIT, BUCKET, ERA, PULSES, SUBJECTS, Filed, Seal, subject_address
+from edge.store import Record, Subject, audit
+from edge.store.keys import Damaged
+from edge.terminal.disputes import explain
+from edge.terminal.messages import Health, tidy
+from host_tools.fleet.plan import Plan
+from host_tools.fleet.register import Register
+
+T = TypeVar("T")
+
+
+class Arrival(NamedTuple):
+    terminal: str
+    record: Record
+    is_signed: bool  # by a Pi that has had this terminal's name
+    subject_id: bytes | None
+    unix_s: float  # when the server took it
+
+
+class Finding(Struct, frozen=True):
+    terminal: str
+    subject: str | None
+    signature_holds: bool
+    record: Record
+    explanation: list[str]
+
+
+class Archive:
+    def __init__(self, link: Link, plan: Plan, register: Register) -> None:
+        self.plan, self.register = plan, register
+        self._link, self._seal = link, Seal(register.membership(plan))
+
+    async def records(self, since_s: float) -> AsyncIterator[Arrival]:
+        start = datetime.fromtimestamp(int(since_s), UTC)
+        async for arrival in self._records(deliver_policy="by_start_time", opt_start_time=start):
+            yield arrival
+
+    async def dispute(self, reference: str) -> list[Finding]:
+        """Every counter's records of one till reference, in order of time."""
+        shelf = self._seal.audit_address("*", reference := tidy(reference, "reference"))
+        records = self._records(filter_subject=shelf)
+        findings = []
+        for found in [one async for one in records if one.record.entry.reference == reference]:
+            name = await self._name(found.subject_id)
+            lines = explain(found.record.entry, name)
+            if not found.is_signed:
+                lines.insert(0, "NOT SIGNED BY THIS TERMINAL: do not rely on what follows.")
+            findings.append(Finding(found.terminal, name, found.is_signed, found.record, lines))
+        return sorted(findings, key=lambda finding: finding.record.entry.time)
+
+    async def pulses(self) -> dict[str, tuple[Health, float]]:
+        """Each terminal's latest, with the time that it arrived."""
+        return {
+            message.address.partition(".")[2]: (pulse, message.unix_s)
+            async for message in self._link.read(PULSES)
+            if (pulse := self._open(message, Health))
+        }
+
+    async def subjects(self) -> AsyncIterator[tuple[str, Subject | None]]:
+        """By the fleet's name for them. One that changes meanwhile comes again."""
+        async for message in self._link.read(SUBJECTS):
+            if message.address != ERA and (copy := self._open(message, Copy)):
+                yield message.address.removeprefix(BUCKET), copy.subject
+
+    async def _records(self, **start: Any) -> AsyncIterator[Arrival]:
+        seen = set()  # a terminal sends a record again when it is unsure, and after a restore
+        async for message in self._link.read(AUDIT, **start):
+            if (filed := self._open(message, Filed)) is None:
+                continue
+            name, record = message.address.split(".")[1], audit.read(filed.signed)
+            if (mark := hash((name, filed.signed))) not in seen:
+                seen.add(mark)
+                member = self.register.members.get(name)
+                is_signed = member is not None and record.device in member.devices
+                is_signed = is_signed and audit.is_signed_by(record.device, filed.signed)
+                yield Arrival(name, record, is_signed, filed.subject, message.unix_s)
+
+    async def _name(self, subject_id: bytes | None) -> str | None:
+        message = (
+            await self._link.get(SUBJECTS, subject_address(subject_id)) if subject_id else None
+        )
+        copy = self._open(message, Copy) if message else None
+        return copy.subject.name if copy and copy.subject else None
+
+    def _open(self, message: Message, kind: type[T]) -> T | None:
+        try:
+            return self._seal.open(message.data, message.address, kind)
+        except Damaged as error:
+            logging.getLogger("host-train").warning("%s, and is left out", error)
+            return None
+        except EdgeError:
+            raise EdgeError(
+                "the terminals use a later key or version than this computer has; use the latest"
+                " copy of the fleet's secrets, and of edge-verify"
+            ) from None
+
+
+@asynccontextmanager
+async def opened(plan: Plan) -> AsyncIterator[Archive]:
+    register = Register.load(plan)
+    async with connected(register.membership(plan)) as link:
+        yield Archive(link, plan, register)

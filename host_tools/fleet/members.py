@@ -1,0 +1,118 @@
+"""Adding terminals and revoking them. Both can be run again, to reach whatever was off."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from edge.errors import BadInput, EdgeError
+from edge.fleet.joining import Invitation, Joined
+from edge.terminal.messages import Health
+from host_tools.devices.ssh import Ssh, each
+from host_tools.fleet import servers
+from host_tools.fleet.plan import OFFICE, Plan
+from host_tools.fleet.register import Certified, Member, Register
+
+T = TypeVar("T")
+
+
+class Step(msgspec.Struct, frozen=True):
+    target: str
+    ok: bool
+    message: str
+
+
+class Office:
+    def __init__(self, plan: Plan, register: Register, ssh: Ssh) -> None:
+        self._plan, self._register, self._ssh = plan, register, ssh
+
+    def add(self, names: Sequence[str]) -> list[Step]:
+        """With no names: every terminal in the file that has not been revoked."""
+        plan, register = self._plan, self._register
+        if unknown := [name for name in names if name not in plan.terminals]:
+            raise BadInput(f"{plan.path} has no [terminal.{unknown[0]}]")
+        revoked = set(register.members) - set(register.active())
+        names = list(dict.fromkeys(names)) or [n for n in plan.terminals if n not in revoked]
+        notes, steps = {}, []
+        for name, found in each(names, lambda name: self._ask(name, ["status"], Health)):
+            try:
+                if isinstance(found, EdgeError):
+                    raise found
+                notes[name] = self._admit(name, found.device)
+            except EdgeError as error:
+                steps.append(Step(name, False, str(error)))
+        register.save(plan)
+        tried = max(notes, key=lambda name: notes[name] != "up to date", default=OFFICE)
+        reached = self._update_servers(tried, allowed=True)
+        if 2 * sum(step.ok for step in reached) > len(reached):
+            reached += [s for s in _steps(["streams"], self._create_streams) if not s.ok]
+        steps += _steps(list(notes), lambda name: notes[name] + self._invite(name))
+        return reached + sorted(steps, key=lambda step: names.index(step.target)) + self._strays()
+
+    def revoke(self, name: str) -> list[Step]:
+        plan, register = self._plan, self._register
+        if (member := register.members.get(name)) is None:
+            raise BadInput(f"no terminal called {name} was ever added")
+        if not member.revoked:
+            member.revoked = True
+            register.keys.append(os.urandom(32))
+            register.save(plan)
+        others = [other for other in register.active() if other in plan.terminals]
+        reached = self._update_servers(name, allowed=False)
+        return reached + _steps(others, self._send_key) + self._strays()
+
+    def _admit(self, name: str, device: str) -> str:
+        register = self._register
+        for other, member in register.active().items():
+            if other != name and member.devices[-1] == device:
+                raise BadInput(f"that is the terminal already known as {other}; revoke that first")
+        known = register.members.get(name)
+        if known and not known.revoked and known.devices[-1] == device:
+            return "up to date"
+        earlier = [old for old in known.devices if old != device] if known else []
+        credential = Certified.new(name, register.clients_authority)
+        register.members[name] = Member(credential, [*earlier, device])
+        return "joined in place of another Pi, whose credential is void" if earlier else "joined"
+
+    def _update_servers(self, name: str, *, allowed: bool) -> list[Step]:
+        plan, register = self._plan, self._register
+        by_label = {f"server {server.address()}": server for server in plan.servers}
+
+        def update(label: str) -> str:
+            servers.install(plan, register, by_label[label], self._ssh)
+            servers.await_access(register.membership(plan, name), by_label[label], allowed=allowed)
+            return "up to date" if allowed else f"refuses {name}"
+
+        return _steps(list(by_label), update)
+
+    def _create_streams(self, _: str) -> str:
+        servers.create_streams(self._plan, self._register)
+        return "ready"
+
+    def _send_key(self, name: str) -> str:
+        if self._ask(name, ["status"], Health).device != self._register.members[name].devices[-1]:
+            raise EdgeError(f"another Pi answers there; if that is right, run `fleet add {name}`")
+        return f"has key {len(self._register.keys)}" + self._invite(name)
+
+    def _invite(self, name: str) -> str:
+        plan = self._plan
+        invitation = Invitation(
+            self._register.membership(plan, name), plan.terminals[name].settings
+        )
+        joined = self._ask(name, ["fleet", "join"], Joined, msgspec.json.encode(invitation))
+        return "; restart its daemon for the new settings" * joined.restart
+
+    def _ask(self, name: str, words: list[str], answer: type[T], stdin: bytes = b"") -> T:
+        state = self._plan.terminals[name].state
+        words = [*words, f"--state={state}"] if state else words
+        return self._ssh.call(self._plan.ssh_of(name), words, answer, stdin)
+
+    def _strays(self) -> list[Step]:
+        why = "it has a credential but is not in the fleet file; put it back, or revoke it"
+        strays = [name for name in self._register.active() if name not in self._plan.terminals]
+        return [Step(name, False, why) for name in strays]
+
+
+def _steps(targets: list[str], work: Callable[[str], str]) -> list[Step]:
+    return [Step(t, isinstance(said, str), str(said)) for t, said in each(targets, work)]

@@ -1,0 +1,174 @@
+"""How each counter is doing, with the odd one out first."""
+
+import math
+import time
+from collections import Counter, defaultdict
+
+from msgspec import Struct
+from scipy.special import bdtrc
+
+from edge.fleet.sync import PULSE_S
+from edge.store import Entry
+from edge.store.database import DAY_S
+from edge.terminal.messages import Health
+from host_tools.fleet.archive import Archive
+from host_tools.reports import Report
+
+SILENT_S = 3 * PULSE_S
+# A rate stands out if it is this many times the others', and chance would give as much at any
+# counter in fewer than one report in a hundred.
+ODD_RATIO, ODD_CHANCE = 1.5, 0.01
+SESSIONS = ("verify", "enroll", "capture", "override")
+RETRIES = ("no-ink", "too-short", "too-long", "pressure-required")
+RATES = {"rejections": "decisions", "retries": "sessions", "overrides": "sessions"}
+RATES |= {"pad_faults": "sessions"}
+
+
+class Standing(Struct, kw_only=True):
+    name: str
+    revoked: bool = False
+    health: Health | None = None
+    silent_s: int | None = None
+    sessions: int = 0
+    decisions: int = 0
+    rejections: int = 0
+    retries: int = 0
+    overrides: int = 0
+    pad_faults: int = 0
+    oddness: float = 0.0  # only for the order
+    remarks: list[str] = []
+
+    def remark(self, weight: float, text: str) -> None:
+        self.oddness += weight
+        self.remarks.append(text)
+
+    def count(self, entry: Entry) -> None:
+        self.sessions += entry.event in SESSIONS
+        self.decisions += entry.status in ("accepted", "rejected")
+        self.rejections += entry.status == "rejected"
+        self.retries += entry.retries + (entry.status in RETRIES)
+        self.overrides += entry.event == "override"
+        self.pad_faults += entry.status == "pad-disconnected"
+
+
+class Overview(Struct, frozen=True):
+    time: str
+    days: int
+    counters: list[Standing]
+
+
+async def gather(archive: Archive, days: int) -> Overview:
+    plan, register, now_s = archive.plan, archive.register, time.time()
+    counters = {name: Standing(name=name) for name in [*plan.terminals, *register.members]}
+    await _count(archive, counters, now_s - days * DAY_S)
+    pulses = await archive.pulses()
+    for name, counter in counters.items():
+        counter.revoked = name in register.members and register.members[name].revoked
+        if name in pulses:
+            health, heard_s = pulses[name]
+            counter.health, counter.silent_s = health, max(round(now_s - heard_s), 0)
+    active = [counter for counter in counters.values() if not counter.revoked]
+    models = Counter(counter.health.model for counter in active if counter.health)
+    for counter in active:
+        _judge_health(counter, models, len(register.keys))
+    for measure, base in RATES.items():
+        _judge_rate(list(counters.values()), measure, base)
+    shown = [c for c in counters.values() if not c.revoked or c.sessions or c.remarks]
+    return Overview(_iso(now_s), days, sorted(shown, key=lambda c: (-c.oddness, c.name)))
+
+
+async def _count(archive: Archive, counters: dict[str, Standing], since_s: float) -> None:
+    numbers: dict[tuple[str, str], set[int]] = defaultdict(set)
+    unsigned: Counter[str] = Counter()
+    since = _iso(since_s)
+    async for name, record, is_signed, *_ in archive.records(since_s):
+        counter = counters.setdefault(name, Standing(name=name))
+        if not is_signed:
+            unsigned[name] += 1
+            continue
+        numbers[name, record.device].add(record.number)
+        if not record.entry.clock_set or record.entry.time >= since:
+            counter.count(record.entry)
+    for name, count in unsigned.items():
+        counters[name].remark(100, f"{count:,} audit records are not signed by it")
+    for (name, _), found in numbers.items():
+        if missing := max(found) - min(found) + 1 - len(found):
+            counters[name].remark(50, f"{missing:,} audit records are missing")
+
+
+def _judge_health(counter: Standing, models: Counter[str], key_number: int) -> None:
+    if (health := counter.health) is None or counter.silent_s is None:
+        counter.remark(40, "never heard from")
+        return
+    if counter.silent_s > SILENT_S:
+        counter.remark(40, f"not heard from for {_span(counter.silent_s)}")
+    for problem in health.problems:
+        counter.remark(30, problem)
+    if health.fleet and health.fleet.key_number < key_number:
+        counter.remark(30, "it lacks the latest fleet key; run `host-train fleet add`")
+    if health.fleet and health.fleet.unfetched:
+        counter.remark(5, health.fleet.summary())
+    [(usual, count)] = models.most_common(1)
+    if models[health.model] < count:
+        counter.remark(10, f"its model is not the usual one, {usual}")
+    if health.observe_only:
+        counter.remark(5, "it only observes, and blocks nobody")
+
+
+def _judge_rate(counters: list[Standing], measure: str, base: str) -> None:
+    """If all counters were alike, each would get a share of the events like its share of trade."""
+    events, trade = (sum(getattr(c, name) for c in counters) for name in (measure, base))
+    for counter in counters:
+        own, size = getattr(counter, measure), getattr(counter, base)
+        if not own or not 0 < size < trade:
+            continue
+        rate, others = own / size, (events - own) / (trade - size)
+        chance = float(bdtrc(own - 1, events, size / trade)) * len(counters) * len(RATES)
+        if rate >= ODD_RATIO * others and chance < ODD_CHANCE:
+            counter.remark(
+                min(10 - math.log10(chance or 1e-300), 35),
+                f"{measure.replace('_', ' ')}: {100 * rate:.1f} per 100 {base},"
+                f" against {100 * others:.1f} elsewhere",
+            )
+
+
+def report_of(overview: Overview) -> Report:
+    counters = overview.counters
+    odd = [counter for counter in counters if counter.remarks]
+    conclusion = "No counter stands out." if counters else "The fleet has no terminal yet."
+    if odd:
+        conclusion = f"Look at {odd[0].name} first: {'; '.join(odd[0].remarks)}."
+    report = Report("The fleet", conclusion)
+    for counter in odd[1:]:
+        report.paragraph(f"{counter.name}: {'; '.join(counter.remarks)}.")
+    header = ["Counter", "Health", "Model", "Subjects", "Sessions", "Rejections"]
+    report.table(
+        f"The {_span(overview.days * DAY_S)} to {overview.time}",
+        [*header, "Retries", "Overrides", "Pad faults"],
+        map(_row, counters),
+    )
+    report.paragraph(
+        "Counts come from the signed audit records. Rejections are a share of decisions. A pad"
+        " fault is a session that ended for want of a pad. Health is the terminal's last pulse.",
+        detail=True,
+    )
+    return report
+
+
+def _row(c: Standing) -> list[object]:
+    state: str = "unknown" if c.health is None else c.health.status
+    state = "revoked" if c.revoked else "silent" if (c.silent_s or 0) > SILENT_S else state
+    known = [c.health.model, f"{c.health.subjects:,}"] if c.health else [None, None]
+    share = f" ({100 * c.rejections / c.decisions:.1f} %)" if c.decisions else ""
+    counts = [f"{count:,}" for count in (c.retries, c.overrides, c.pad_faults)]
+    return [c.name, state, *known, f"{c.sessions:,}", f"{c.rejections:,}{share}", *counts]
+
+
+def _span(seconds: float) -> str:
+    if seconds < 2 * 3600:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds / 3600:.0f} hours" if seconds < 2 * DAY_S else f"{seconds / DAY_S:.0f} days"
+
+
+def _iso(unix_s: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(unix_s))

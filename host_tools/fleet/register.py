@@ -1,0 +1,137 @@
+"""The fleet's secrets, and who holds a credential. They stay in one private folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, Self
+
+import msgspec
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
+from msgspec import Struct
+
+from edge.errors import BadInput, EdgeError
+from edge.fleet.wire import Membership
+from edge.service import certificates as pki
+from edge.store import Folder
+from edge.store.folder import replacing
+from edge.store.keys import Secret
+from host_tools.fleet.plan import OFFICE, Plan
+
+FILE = "register.json"
+
+
+class Certified(Struct, frozen=True):
+    """No certificate here runs out, since a Pi's clock may be years wrong. Revoke instead."""
+
+    name: str
+    key: str
+    certificate: str
+
+    @classmethod
+    def new(cls, label: str, issuer: "Certified | None" = None, host: str = "") -> Self:
+        """With no issuer it is an authority, and with a host it is a server's."""
+        name, key = f"{label}-{os.urandom(4).hex()}", ec.generate_private_key(ec.SECP256R1())
+        signer = serialization.load_pem_private_key(issuer.key.encode(), None) if issuer else key
+        assert isinstance(signer, pki.Key)
+        signer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key())
+        period = pki.AUTHORITY_FROM, pki.AUTHORITY_UNTIL
+        draft = (
+            pki.certificate_builder(pki.common_name(name), key, *period, is_authority=not issuer)
+            .issuer_name(pki.common_name(issuer.name if issuer else name))
+            .add_extension(signer_id, critical=False)
+        )
+        if issuer:
+            uses = [ExtendedKeyUsageOID.CLIENT_AUTH] + [ExtendedKeyUsageOID.SERVER_AUTH] * bool(
+                host
+            )
+            draft = draft.add_extension(x509.ExtendedKeyUsage(uses), critical=False)
+        if host:
+            names = x509.SubjectAlternativeName([pki.alternative_name(host)])
+            draft = draft.add_extension(names, critical=False)
+        certificate = draft.sign(signer, hashes.SHA256()).public_bytes(pki.PEM).decode()
+        return cls(name, pki.key_pem(key), certificate)
+
+
+class Member(Struct):
+    credential: Certified
+    devices: list[str]  # the public key of each Pi that has had this name, the present one last
+    revoked: bool = False
+
+
+class Register(Struct, kw_only=True):
+    version: Literal[1] = 1
+    # Two authorities, so that a terminal's certificate cannot join the servers' cluster.
+    servers_authority: Certified
+    clients_authority: Certified
+    office: Certified
+    index: Secret
+    keys: list[Secret]
+    servers: dict[str, Certified] = {}  # by host
+    members: dict[str, Member] = {}
+
+    @classmethod
+    def new(cls) -> Self:
+        clients = Certified.new("edge-verify fleet clients")
+        return cls(
+            servers_authority=Certified.new("edge-verify fleet servers"),
+            clients_authority=clients,
+            office=Certified.new(OFFICE, clients),
+            index=os.urandom(32),
+            keys=[os.urandom(32)],
+        )
+
+    @classmethod
+    def load(cls, plan: Plan) -> Self:
+        path = plan.secrets / FILE
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=cls)
+        except FileNotFoundError:
+            raise BadInput(
+                f"there is no {path}; put it back, or for a new fleet run `host-train fleet init`"
+            ) from None
+        except ValueError:
+            raise BadInput(f"{path} is damaged; put back a copy") from None
+
+    def save(self, plan: Plan) -> None:
+        with replacing(plan.secrets / FILE) as file:
+            file.write(msgspec.json.encode(self))
+
+    def active(self) -> dict[str, Member]:
+        return {name: member for name, member in self.members.items() if not member.revoked}
+
+    def membership(self, plan: Plan, name: str = OFFICE) -> Membership:
+        credential = self.office if name == OFFICE else self.members[name].credential
+        return Membership(
+            name=name,
+            user=credential.name,
+            servers=[server.address() for server in plan.servers],
+            authority=self.servers_authority.certificate,
+            key_and_certificate=credential.key + credential.certificate,
+            index=self.index,
+            keys=self.keys,
+        )
+
+
+@contextmanager
+def editing(plan: Plan, *, create: bool = False) -> Iterator[Register]:
+    """The register, under a lock. Save it before anything in it leaves this computer."""
+    if not create:
+        Register.load(plan)
+    try:
+        lock = Folder(plan.secrets).lock()
+    except EdgeError as error:
+        if error.code != "state-in-use":
+            raise
+        raise EdgeError("another `host-train fleet` is changing this fleet; wait for it") from None
+    with lock:
+        if not (plan.secrets / FILE).exists():
+            (plan.secrets / ".gitignore").write_text("*\n")
+            Register.new().save(plan)
+        register = Register.load(plan)
+        for host in {server.host for server in plan.servers} - set(register.servers):
+            register.servers[host] = Certified.new("server", register.servers_authority, host)
+            register.save(plan)
+        yield register
