@@ -36,7 +36,7 @@ parse() {
         -h | --help) usage && exit 0 ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
         --pad)
-            [[ ${2-} =~ ^[a-z0-9_-]+(:[^\"\\[:cntrl:]]+)?$ ]] || die "--pad takes DRIVER:PORT"
+            [[ ${2-} =~ ^[A-Za-z][^\"\\[:cntrl:]]*$ ]] || die "--pad takes DRIVER:PORT"
             pad=$2
             ;;
         --trust)

@@ -1,5 +1,6 @@
 """Check a terminal's whole set-up, and say what to do about each thing that is wrong."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 
@@ -14,9 +15,9 @@ __all__ = ["Finding", "examine"]
 
 def examine(folder: Folder) -> Iterator[Finding]:
     """It makes no store and adds no record. A check that needs one that failed is left out."""
-    yield (state := attempt("folder", machine.state_folder, folder))
+    yield attempt("folder", machine.state_folder, folder)
     yield from machine.examine(folder)
-    if not folder.path.is_dir() or state.message.endswith(machine.USE_SUDO):
+    if not os.access(folder.path, os.R_OK | os.X_OK):
         return
     yield (settings := attempt("settings", service.settings, folder))
     if not folder.database.exists():

@@ -10,7 +10,6 @@ from edge.doctor.finding import Finding, Result, attempt, fail, ok, warn
 from edge.store.folder import SYSTEM_FOLDER, Folder
 
 LEAST_FREE_MIB, AMPLE_FREE_MIB = 10, 500  # the second leaves room for an upgrade
-USE_SUDO = "run this with sudo"
 REINSTALL = "run hw/install.sh again"
 UNIT = "edge-verify.service"
 UDEV_RULES = Path("/etc/udev/rules.d")
@@ -34,7 +33,7 @@ def state_folder(folder: Folder) -> Result:
     if not path.is_dir():
         return fail(f"there is no folder {path}; run hw/install.sh, or name another with --state")
     if not os.access(path, os.R_OK | os.X_OK):
-        return fail(f"{path} belongs to another user; {USE_SUDO}")
+        return fail(f"{path} belongs to another user; run this with sudo")
     own = path.stat()
     if own.st_mode & 0o077:
         return fail(f"other users can enter {path}; run: chmod 700 {path}")

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from edge.config import installed
 from edge.doctor.finding import Finding, Result, attempt, fail, ok, warn
+from edge.errors import EdgeError
 from edge.service import tls
 from edge.store import Folder
 from edge.terminal import people, tills
@@ -25,7 +26,11 @@ LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def examine(door: Door) -> Iterator[Finding]:
-    health = door.call(Terminal.health)
+    try:
+        health = door.call(Terminal.health)
+    except EdgeError as error:
+        yield Finding("daemon", *fail(str(error)))
+        return
     yield attempt("store", store, door)
     yield attempt("matcher", matcher, door, health)
     yield attempt("config", config, door)
