@@ -16,7 +16,7 @@ from edge.signature import Signature
 USUAL_REFERENCES = 5
 NARROWING = 0.003  # for each further reference: a wider choice brings forgeries nearer too
 # Of the references' duration. A hurried signature keeps its outline; an unfinished one does not.
-SHORTEST_HURRIED, SHORTEST_UNFINISHED, LONGEST = log(0.66), log(0.82), log(1.4)
+SHORTEST_HURRIED, SHORTEST_UNFINISHED, LONGEST = log(0.66), log(0.76), log(1.4)
 WORTH_TELLING = 0.05
 LEAST_DISTANCE = 0.01  # keeps logarithms finite
 
