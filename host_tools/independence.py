@@ -88,7 +88,10 @@ def read_counts(data: bytes, name: str) -> tuple[Floats, list[str], list[str]]:
             f"{name} needs a header row, labels in the first column, and 2 to {MAX_SIDE} rows and"
             " columns of counts"
         )
-    counts = table.numbers(range(1, len(table.header)), whole=True)
+    try:
+        counts = table.numbers(range(1, len(table.header)), whole=True)
+    except BadInput as error:
+        raise BadInput(f"{error} (labels go in the first column, counts in the others)") from None
     rows, columns = [row.cells[0] for row in table.rows], table.header[1:]
     for row, column in np.argwhere((counts < 0) | (counts % 1 != 0) | (counts > MAX_COUNT)):
         why = f"{columns[column]} is {counts[row, column]:g}; a count is a whole number from 0 up"
@@ -99,6 +102,7 @@ def read_counts(data: bytes, name: str) -> tuple[Floats, list[str], list[str]]:
         raise BadInput(f"{name}: the first column looks like counts; add labels before it")
     counts, rows = _without_total(counts, rows, name)
     counts, columns = _without_total(counts.T, columns, name)
+    rows = [label or f"row {number}" for number, label in enumerate(rows, 1)]
     return counts.T, rows, columns
 
 

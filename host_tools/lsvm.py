@@ -198,8 +198,10 @@ def _head_start(dual: _Dual, e: Floats, nu: float, u: Floats) -> Floats:
 
 def _gaussian(a: Floats, b: Floats) -> Floats:
     """The kernel, plus the 1 that stands for the bias."""
-    squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-    return np.asarray(np.exp(-np.maximum(squares, 0)) + 1)
+    kernel: Floats = 2 * a @ b.T
+    kernel -= (a * a).sum(1)[:, None]
+    kernel -= (b * b).sum(1)
+    return np.add(np.exp(kernel, out=kernel), 1, out=kernel)
 
 
 def _moments(a: Floats, weights: Floats) -> tuple[Floats, Floats]:

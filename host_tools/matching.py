@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,8 @@ from host_tools.metrics import Floats
 from host_tools.parallel import each
 from host_tools.protocols import Enrolment
 from host_tools.scores import Scores, Trials
+
+KEPT_TRACES = 2000  # a genuine signature is also a random forgery against many other templates
 
 
 def read_signatures(
@@ -56,6 +58,7 @@ class Matching:
         self.trials = Trials.of(corpus, enrolments)
         reference = cache(lambda index: Reference.of(corpus.items[index]))
         self.templates = [Template(map(reference, it.references)) for it in enrolments]
+        self._trace = lru_cache(KEPT_TRACES)(lambda index: Trace.of(corpus.items[index]))
         sizes = [len(it.probes) for it in enrolments]
         self._starts = np.cumsum([0, *sizes])
         measured = np.array([signature.pressure is not None for signature in corpus.items])
@@ -67,18 +70,16 @@ class Matching:
 
     def scores(self, model: Model) -> Scores:
         """What `verify` would say. Refused enrolments are scored too, as published figures are."""
-
-        def score(index: int) -> Floats:
-            probes = self._signatures(self.enrolments[index].probes.tolist())
-            return Verifier(model).scores(self.templates[index], probes)
-
-        score_of = np.concatenate(each(score, range(len(self.templates)), "Matching"))
+        score = np.empty(len(self.trials))
+        for pressure in set(self.pressure.tolist()):
+            variant, rows = model.variant(pressure=pressure), self.pressure == pressure
+            score[rows] = variant.scores(self.evidence(variant, rows).values)
         both = model.with_pressure.thresholds, model.without_pressure.thresholds
         thresholds: dict[str, Floats] = {
             point: np.where(self.pressure, both[0][point], both[1][point])
             for point in OPERATING_POINTS
         }
-        return Scores.at(self.trials, score_of, thresholds)
+        return Scores.at(self.trials, score, thresholds)
 
     def evidence(self, variant: Variant, rows: NDArray[np.bool_]) -> Evidence:
         """The evidence of the chosen trials, numbering writers by their place in the corpus."""
@@ -87,8 +88,9 @@ class Matching:
             chosen = rows[self._starts[index] : self._starts[index + 1]]
             if not chosen.any():
                 return np.empty((0, len(variant.evidence)))
-            probes = self._signatures(self.enrolments[index].probes[chosen].tolist())
-            return OpenTemplate(self.templates[index], variant).evidence(probes)
+            opened = OpenTemplate(self.templates[index], variant)
+            probes = map(self._trace, self.enrolments[index].probes[chosen].tolist())
+            return np.array([opened.weigh(it, opened.panel.distances(it)) for it in probes])
 
         values = np.concatenate(each(gather, range(len(self.templates)), "Matching"))
         probe_writer = self._owner[self.trials.probe[rows]]
@@ -97,7 +99,7 @@ class Matching:
     def refusals(self, model: Model) -> list[Refusal]:
         def refusal(enrolment: Enrolment) -> Refusal | None:
             try:
-                Verifier(model).enroll(self._signatures(enrolment.references))
+                Verifier(model).enroll(self.corpus.items[i] for i in enrolment.references)
             except Retry as retry:
                 at = retry.index
                 file = None if at is None else self.trials.names[enrolment.references[at]]
@@ -105,6 +107,3 @@ class Matching:
             return None
 
         return [found for found in each(refusal, self.enrolments, "Enrolling") if found]
-
-    def _signatures(self, indices: Sequence[int]) -> list[Signature]:
-        return [self.corpus.items[index] for index in indices]

@@ -1,11 +1,13 @@
 """Work spread over every core, with a progress bar when someone is watching."""
 
+import multiprocessing
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor
-from functools import partial
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Thread
 from typing import Any, TypeVar
 
 from edge.errors import EdgeError
@@ -13,7 +15,38 @@ from edge.errors import EdgeError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_job: list[Any] = []  # in a worker: the function and the items that it inherited
+
+@dataclass
+class _Worker:
+    """What a forked process inherited, and whether Ctrl-C may break into it just now."""
+
+    function: Callable[[Any], Any]
+    items: Sequence[Any]
+    busy: bool = False
+    stopped: bool = False
+
+    def adopt(self) -> None:
+        global _worker
+        _worker = self
+        signal.signal(signal.SIGINT, self._stop)
+        Thread(target=_die_with_parent, daemon=True).start()
+
+    def work(self, index: int) -> Any:
+        try:
+            self.busy = True
+            if self.stopped:
+                raise KeyboardInterrupt
+            return self.function(self.items[index])
+        finally:
+            self.busy = False
+
+    def _stop(self, *_: object) -> None:
+        self.stopped = True
+        if self.busy:  # between items it would break the pool's own queues
+            raise KeyboardInterrupt
+
+
+_worker: _Worker | None = None
 
 
 def cores() -> int:
@@ -28,13 +61,17 @@ def each(function: Callable[[T], R], items: Sequence[T], label: str = "") -> lis
     it refers to, so only results are pickled. Elsewhere they are threads.
     """
     workers = min(cores(), len(items))
-    if workers < 2 or _job:
-        return list(_progress(map(function, items), len(items), "" if _job else label))
-    pool, work = _pool(workers, function, items)
+    if workers < 2 or _worker:
+        return list(_progress(map(function, items), len(items), "" if _worker else label))
+    pool: Executor
+    worker, work = _Worker(function, items), _work
+    if sys.platform == "linux":
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), worker.adopt)
+    else:
+        pool, work = ThreadPoolExecutor(workers), worker.work
     try:
-        results = pool.map(
-            work, range(len(items)), chunksize=min(len(items) // workers // 32 + 1, 32)
-        )
+        chunk = min(len(items) // workers // 32 + 1, 32)
+        results = pool.map(work, range(len(items)), chunksize=chunk)
         return list(_progress(results, len(items), label))
     except BrokenExecutor:
         raise EdgeError("a worker process was killed; is the machine out of memory?") from None
@@ -42,26 +79,15 @@ def each(function: Callable[[T], R], items: Sequence[T], label: str = "") -> lis
         pool.shutdown(cancel_futures=True)
 
 
-def _pool(
-    workers: int, function: Callable[[T], R], items: Sequence[T]
-) -> tuple[Executor, Callable[[int], R]]:
-    from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-    from multiprocessing import get_context
-
-    if sys.platform == "linux":
-        adopt = partial(_adopt, function, items)
-        return ProcessPoolExecutor(workers, get_context("fork"), adopt), _work
-    return ThreadPoolExecutor(workers), lambda index: function(items[index])
-
-
-def _adopt(function: Callable[[T], R], items: Sequence[T]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    _job[:] = function, items
-
-
 def _work(index: int) -> Any:
-    function, items = _job
-    return function(items[index])
+    assert _worker
+    return _worker.work(index)
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _progress(results: Iterable[R], total: int, label: str) -> Iterator[R]:

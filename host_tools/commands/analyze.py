@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tolerances",
         type=tolerances,
-        default="0.05,0.1,0.2,0.4",
+        default="0.1,0.2,0.4,0.8",
         metavar="T,T",
         help="how near two values count as equal, in standard deviations (%(default)s)",
     )

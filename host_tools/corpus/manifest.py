@@ -30,6 +30,8 @@ def read_manifest(data: bytes, name: str) -> list[Entry]:
         file, writer, kind, forger = ("" if column is None else cells[column] for column in columns)
         if not (file and writer):
             raise table.error(line, f"the {'writer' if file else 'file'} is missing")
+        if any(character < " " for character in file + writer):
+            raise table.error(line, f"{file!r} or {writer!r} holds a control character")
         if (genuine := GENUINE.get(plain(kind))) is None:
             raise table.error(line, f"the kind is {kind!r}; it must be genuine or forged")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(name), file.replace("\\", "/")))

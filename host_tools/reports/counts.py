@@ -19,7 +19,7 @@ def verdict(test: Test) -> str:
     return (
         f"χ² = {test.chi2:.3f} with {test.dof} degrees of freedom, against a critical value of"
         f" {test.critical:.3f} at α = {test.alpha:g}; {p}. The effect size, Cramér's V, is"
-        f" {test.cramers_v:.3f} on a scale from 0 (no relation) to 1."
+        f" {test.cramers_v:.3f} (0 is no relation, and 1 a perfect one)."
     )
 
 

@@ -86,7 +86,10 @@ def add_charts(report: Report, models: Mapping[str, Scores], point: str | None =
         )
     for name, scores in models.items():
         report.heading(f"Scores of {name}", detail=True)
-        report.chart("The less the kinds overlap, the better.", partial(_histogram, scores))
+        report.chart(
+            "The less the kinds overlap, the better. The first bar holds all lower scores.",
+            partial(_histogram, scores),
+        )
         _add_worst(report, scores, point or next(iter(scores.accepted), None))
 
 
@@ -145,7 +148,10 @@ def _histogram(scores: Scores, axes: "Axes") -> None:
     finite = scores.score[np.isfinite(scores.score)]
     if not len(finite):
         return
-    edges = np.histogram_bin_edges(finite, 70, (np.quantile(finite, 0.005), finite.max()))
+    # Hopeless forgeries trail far to the left, and would squeeze the part that matters.
+    middle = np.median(scores.score[scores.trials.kind != Kind.RANDOM])
+    lowest = max(finite.min(), middle - 3 * (finite.max() - middle))
+    edges = np.histogram_bin_edges(finite, 70, (lowest, finite.max()))
     for kind in Kind:
         if len(values := scores.of_kind(kind)):
             share = 100 * np.histogram(np.clip(values, edges[0], None), edges)[0] / len(values)

@@ -13,8 +13,8 @@ SHIPPED = Model.shipped()
 
 
 def test_a_trained_model_verifies_and_carries_its_card(host_train, synthetic, tmp_path):
-    words = "train", synthetic, "--kernel", "--limit", "Mind this.", "-o"
-    result = host_train(*words, tmp_path / "m.json", "--report", tmp_path / "r.html")
+    words = "train", synthetic, "--limit", "Mind this.", "-o"
+    result = host_train(*words, tmp_path / "m.json", "--kernel", "--report", tmp_path / "r.html")
     verifier = Verifier(model=tmp_path / "m.json")
     model, (one, other, *_) = verifier.model, sorted(synthetic.iterdir())
     assert model.id == result["id"]
