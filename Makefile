@@ -4,7 +4,7 @@ BIN := .venv/bin
 CORPORA = $(or $(SIGNATURE_CORPORA),$(error set SIGNATURE_CORPORA to the folder of corpora))
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard edge/native/*.[ch]) edge/native/build.py
 
-.PHONY: install demo test check bench accuracy model
+.PHONY: install demo test test-arm check bench accuracy model
 
 install: .venv/with-host
 
@@ -13,6 +13,9 @@ demo: .venv/with-host
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --dist loadfile
+
+test-arm: .venv/with-dev
+	tests/arm/run
 
 check: .venv/with-dev
 	$(BIN)/ruff check
