@@ -93,7 +93,9 @@ def writer_folds(writers: Iterable[str], count: int, *, seed: int = 0) -> dict[s
     """Each writer's fold, from 0 to `count` - 1. The folds differ in size by one at most."""
     names = list(writers)
     if not 2 <= count <= len(names):
-        raise BadInput(f"cannot make {count} folds of {len(names)} writers; 2 folds is the least")
+        raise BadInput(
+            f"cannot make {count} folds of {len(names)} writers; give from 2 folds to one a writer"
+        )
     places = np.random.default_rng(seed).permutation(len(names))
     return {name: int(place % count) for name, place in zip(names, places, strict=True)}
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WORST = 8
+FEW_WRITERS = 10  # resampling fewer gives intervals that are far too narrow
 
 
 def in_plain_words(figures: Figures, point: str) -> str:
@@ -34,7 +35,10 @@ def in_plain_words(figures: Figures, point: str) -> str:
         f", and accepts {' and '.join(passes)}." if passes else "."
     )
     if tries := rates.skilled_within_five_tries:
-        return f"{words} A forger with five tries gets in {tries.percent:.0f} times in 100."
+        words += f" A forger with five tries gets in {tries.percent:.0f} times in 100"
+        if figures.writers < FEW_WRITERS:
+            return f"{words}, but so few writers say little about anyone else."
+        return f"{words} (for other writers, perhaps up to {tries.high:.0f})."
     return f"{words} The corpus has no skilled forgeries, so this says nothing about forgers."
 
 

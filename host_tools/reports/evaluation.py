@@ -19,7 +19,7 @@ def evaluation_report(evaluation: Evaluation, *, pictures: bool = False) -> Repo
     first, *others = summary.results
     conclusion = [
         f"The model “{first.model}” was {'refitted and ' if summary.folds else ''}tried on"
-        f" {first.figures.writers:,} writers.",
+        f" {first.figures.writers:,} writer{'s' * (first.figures.writers > 1)}.",
         in_plain_words(first.figures, "balanced"),
         *(compared(other, first) for other in others),
     ]
