@@ -15,7 +15,7 @@ from edge.service import tls
 from edge.store import Folder
 from edge.terminal import people, tills
 from edge.terminal.control import Door, operation
-from edge.terminal.messages import Health
+from edge.terminal.messages import Health, Sharing
 from edge.terminal.settings import Settings
 from edge.terminal.terminal import Terminal
 
@@ -40,8 +40,8 @@ def examine(door: Door) -> Iterator[Finding]:
     if health.urls:
         yield attempt("pad", pad, health)
         yield attempt("api", api, door, health.urls)
-        if others := [problem for problem in health.problems if problem != health.pad.message]:
-            yield Finding("health", *fail("; ".join(others)))
+        if health.fleet:
+            yield attempt("fleet", fleet, health.fleet)
 
 
 def settings(folder: Folder) -> Result:
@@ -51,12 +51,19 @@ def settings(folder: Folder) -> Result:
 
 def store(door: Door) -> Result:
     """A sample only, so that the doctor is as quick on a large store as on a small one."""
+    if fault := door.call(last_write_fault):
+        return fail(fault)
     sample = door.call(people.page)
     if sample.damaged:
         return fail("subjects are damaged (see `subjects list`); enrol them again, or restore")
     if not door.call(newest_records_open):
         return fail("the audit trail is damaged; see `edge-verify audit verify`")
     return ok(f"the key opens {len(sample.subjects)} sampled subjects and the newest records")
+
+
+@operation
+def last_write_fault(terminal: Terminal) -> str:
+    return str(terminal.store.fault or "")
 
 
 @operation
@@ -101,6 +108,11 @@ def pad(health: Health) -> Result:
     if health.pad.message in health.problems:
         return fail(health.pad.message)
     return ok("none; tills post the samples" if health.pad.state == "none" else health.pad.state)
+
+
+def fleet(sharing: Sharing) -> Result:
+    """A terminal that is cut off goes on serving, so that is no failure."""
+    return (warn if sharing.problem else ok)(sharing.summary())
 
 
 def api(door: Door, urls: list[str]) -> Result:

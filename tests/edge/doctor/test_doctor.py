@@ -10,6 +10,7 @@ import pytest
 
 from edge.config import installed
 from edge.doctor import examine, machine
+from edge.errors import EdgeError
 from edge.store import Folder
 from edge.terminal.messages import Enroll, Recorded
 from edge.terminal.terminal import Setup, Terminal
@@ -79,6 +80,15 @@ def test_each_fault_is_named(state, harm, check, said):
     harm(state)
     found = failures(state)
     assert set(found) == {"daemon", check} and said in found[check]
+
+
+def test_a_write_that_failed_in_the_daemon(state):
+    with Daemon(state, settings="posted_samples = true") as daemon:
+        (state / "store.db-journal").symlink_to(state / "nowhere/journal")
+        with pytest.raises(EdgeError):
+            daemon.call(installed.trust, PUBLIC)
+        (state / "store.db-journal").unlink(missing_ok=True)
+        assert "check the card" in failures(state)["store"]
 
 
 def test_it_makes_no_folder_and_no_store(tmp_path):
