@@ -22,6 +22,7 @@ COMMANDS = {
     "certificate": "show or renew the TLS certificate",
     "status": "show the terminal's health",
     "doctor": "check the whole set-up, and say what to fix",
+    "bench": "measure how fast this machine verifies",
     "config": "show, install or roll back a signed model and policy",
     "fleet": "show the link to other terminals, or record consent to retraining",
     "backup": "write the terminal's state to one encrypted file",

@@ -1,0 +1,65 @@
+"""Installing as a user does: in a fresh environment, outside the checkout."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="set CI=true to test installing")
+
+
+def run(*words, **options):
+    return subprocess.run(words, capture_output=True, text=True, **options)
+
+
+def succeed(*words, **options):
+    done = run(*words, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """The last commit, as each thing that pip can install."""
+    clone = tmp_path_factory.mktemp("clone")
+    succeed("git", "clone", ROOT, clone)
+    succeed(sys.executable, "-m", "build", clone)  # the wheel is built from the sdist
+    [wheel], [sdist] = clone.glob("dist/*.whl"), clone.glob("dist/*.tar.gz")
+    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{clone.as_uri()}"}
+
+
+@pytest.fixture
+def fresh(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    venv.create("env", with_pip=True)
+    return tmp_path / "env/bin"
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_the_device_install_runs_the_demo_without_scipy(sources, fresh, source):
+    succeed(fresh / "pip", "install", "--no-compile", f"edge-verify @ {sources[source]}")
+    shown = succeed(fresh / "edge-verify", "demo")
+    assert "accepted" in shown
+    assert "rejected" in shown
+    assert "scipy" not in succeed(fresh / "pip", "list")
+    refused = run(fresh / "host-train", "synth", "corpus")
+    assert refused.returncode == 2
+    assert "[host]" in refused.stderr
+
+
+def test_the_host_extra_goes_from_nothing_to_a_model(sources, fresh):
+    succeed(fresh / "pip", "install", "--no-compile", f"edge-verify[host] @ {sources['wheel']}")
+    succeed(fresh / "host-train", "synth", "corpus")
+    succeed(fresh / "host-train", "train", "corpus", "-o", "model.json", "--report", "report.html")
+    loads = "from edge import Verifier; print(Verifier(model='model.json').model.card.data)"
+    assert "corpus" in succeed(fresh / "python", "-c", loads)
+
+
+def test_a_missing_compiler_is_named(sources, fresh):
+    failed = run(fresh / "pip", "install", sources["sdist"], env=os.environ | {"CC": "no-such-cc"})
+    assert failed.returncode != 0
+    assert "apt install build-essential python3-dev" in failed.stderr
