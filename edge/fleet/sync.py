@@ -102,7 +102,10 @@ class Sync:
         """Less a batch, since part of one can go astray. The office drops what comes twice."""
         last = await link.get(AUDIT, f"{AUDIT}.{self._name}.*")
         number = int(last.id.partition("-")[0] or 0) if last else 0
-        return max(min(number - BATCH, self._ledger.place.filed), 0)
+        for _, ours in self._store.records(number - 1, 1):
+            if last and ours and last.id.startswith(_record_id(number, ours)):
+                return max(min(number - BATCH, self._ledger.place.filed), 0)
+        return 0  # it is from the Pi that had this name before, or there is none
 
     async def _fetch(self, link: Link) -> None:
         """Returns when another terminal has started a new era."""
@@ -168,7 +171,7 @@ class Sync:
         entry = audit.read(signed).entry
         address = self._seal.audit_address(self._name, entry.reference)
         filed = Filed(signed, self._ledger.id_of(bytes.fromhex(entry.subject_key)))
-        record_id = f"{number}-{signed.signature[:8].hex()}-{self._ledger.place.era}"
+        record_id = f"{_record_id(number, signed)}-{self._ledger.place.era}"
         return await link.append(address, self._seal.close(filed, address), record_id), record_id
 
     async def _pulse(self, link: Link) -> None:
@@ -192,6 +195,11 @@ class Sync:
             return self._seal.open(message.data, ERA, int)
         except Damaged:
             return 0
+
+
+def _record_id(number: int, signed: Signed) -> str:
+    """A number alone is not enough: a restored terminal uses some again."""
+    return f"{number}-{signed.signature[:8].hex()}"
 
 
 def _id_at(address: str) -> bytes | None:

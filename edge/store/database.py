@@ -37,6 +37,7 @@ PRAGMAS = (
     "synchronous = EXTRA",  # FULL can lose the last commit to a power cut
     "secure_delete = ON",
     "cache_size = -512",
+    "cache_spill = 1000",  # pages; each spill in mid-transaction costs a sync of the journal
     "temp_store = MEMORY",
 )
 

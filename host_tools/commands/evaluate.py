@@ -43,9 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from msgspec.structs import asdict
+
     from edge.errors import BadInput
     from edge.matcher import Model
     from host_tools.evaluation import evaluate
+    from host_tools.fleet.corpus import add_preview, preview
     from host_tools.reports.evaluation import evaluation_report
 
     names = list(dict.fromkeys(args.model or [SHIPPED]))
@@ -66,6 +69,9 @@ def run(args: argparse.Namespace) -> int:
     for path, scores in zip(score_files, evaluation.scores.values(), strict=False):
         scores.write_csv(path)
     report = evaluation_report(evaluation, pictures=args.pictures)
+    if previews := preview(Path(args.corpus), models):
+        add_preview(report, previews)
+        return options.deliver(args, report, asdict(evaluation.summary) | {"preview": previews})
     return options.deliver(args, report, evaluation.summary)
 
 

@@ -137,10 +137,19 @@ def _replay(
 
 
 def add_preview(report: Report, previews: Mapping[str, Preview]) -> None:
+    """Put it first: error rates say little where the labels are a model's own decisions."""
+    usual, report.blocks = report.blocks, []
+    changes = [
+        f"Of {p.signatures:,} signatures from the counters, {name} would reject"
+        f" {len(p.now_rejected):,} that were accepted, and accept {len(p.now_accepted):,} that were"
+        " rejected."
+        for name, p in previews.items()
+    ]
+    rates, report.conclusion = report.conclusion, " ".join(changes)
     report.heading("Against what the terminals decided")
     report.paragraph(
-        "The labels of this corpus are the terminals' own decisions, so a change is not"
-        " necessarily an error. Each model replayed the visits in order, with template update."
+        "Each model replayed the visits in order, with template update. Nobody checked who signed,"
+        " so a change need not be an error."
     )
     report.table(
         "Signatures from the counters",
@@ -163,3 +172,6 @@ def add_preview(report: Report, previews: Mapping[str, Preview]) -> None:
         if changed:
             caption = f"Decided otherwise by {name} (up to {LISTED}; --json has all)"
             report.table(caption, ["File", "Now"], changed[:LISTED], detail=True)
+    report.heading("Error rates, taking the folders as true")
+    report.paragraph(rates)
+    report.blocks += usual

@@ -5,7 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
@@ -100,10 +100,14 @@ class Fleet(ExitStack):
             raise
         return self
 
-    def start_servers(self):
+    def without_setting_up(self):
+        return closing(self)
+
+    def start_servers(self, configs=None):
         self.plan = Plan.load(self.file)
         with editing(self.plan, create=True) as register:
-            self.nodes = [Node(servers.write(self.plan, register, s), s) for s in self.plan.servers]
+            configs = configs or [servers.write(self.plan, register, s) for s in self.plan.servers]
+        self.nodes = list(map(Node, configs, self.plan.servers))
         for node in self.nodes:
             self.callback(node.stop)
             node.start()
@@ -115,6 +119,7 @@ class Fleet(ExitStack):
         self._office(lambda office: office.revoke(name))
 
     def _office(self, work):
+        self.plan = Plan.load(self.file)
         with editing(self.plan) as register:
             steps = work(Office(self.plan, register, Nearby(self.folder)))
         assert all(step.ok for step in steps), steps

@@ -1,0 +1,206 @@
+"""Old backups, blank terminals, wrong clocks and servers that forget."""
+
+import asyncio
+import shutil
+import signal
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from edge.errors import EdgeError
+from edge.fleet import joining
+from edge.store import Moment
+from edge.terminal import disputes, people
+from edge.terminal.terminal import Terminal
+from host_tools.fleet import archive
+from tests.benchmarks import bench_fleet
+from tests.edge.fleet.rig import (
+    Fleet,
+    enroll,
+    references,
+    settle,
+    sharing,
+    signature,
+    standing,
+    verify,
+)
+from tests.edge.rig import command, eventually
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    with Fleet(tmp_path, "ab") as fleet:
+        yield fleet
+
+
+def filed(fleet, reference):
+    async def find():
+        async with archive.opened(fleet.plan) as office:
+            return await office.dispute(reference)
+
+    return asyncio.run(find())
+
+
+def test_an_old_backup_revives_nobody_and_its_audit_records_are_not_confused(fleet, tmp_path):
+    (tmp_path / "key").write_text("a long enough passphrase")
+    backup = [str(tmp_path / "backup"), "--key-file", str(tmp_path / "key")]
+    a, b = fleet.daemon("a"), fleet.daemon("b")
+    enroll(a, "ann")
+    settle(a, b)
+    assert command(b.state, "backup", *backup).returncode == 0
+    verify(b, "ann", signature(5), reference="before the fire")
+    settle(a, b)
+    b.close()
+    shutil.rmtree(b.state)
+    a.call(people.erase, "ann")
+    assert command(b.state, "restore", *backup).returncode == 0
+    with fleet.door("b") as offline:
+        assert verify(offline, "ann", signature(6), reference="after").status == "accepted"
+    settle(a, b := fleet.daemon("b"))
+    assert (standing(a, "ann"), standing(b, "ann")) == (None, None)
+    assert len(filed(fleet, "before the fire")) == len(filed(fleet, "after")) == 1
+
+
+@pytest.mark.parametrize("kept", ["an old backup", "nothing"])
+def test_terminals_put_back_what_a_server_has_lost(fleet, tmp_path, kept):
+    [node], a, b = fleet.nodes, fleet.daemon("a"), fleet.daemon("b")
+    enroll(a, "erased later")
+    settle(a, b)
+    node.stop(signal.SIGINT)
+    shutil.copytree(node.data, tmp_path / "old")
+    node.start()
+    a.call(people.erase, "erased later")
+    enroll(a, "enrolled later", reference="sale 1")
+    settle(a, b)
+    a.close()
+    b.close()
+    node.stop()
+    shutil.rmtree(node.data)
+    if kept == "an old backup":
+        shutil.copytree(tmp_path / "old", node.data)
+    node.start()
+    fleet.file.write_text(fleet.file.read_text() + "[terminal.blank]\n")
+    fleet.add()
+    blank = fleet.daemon("blank")
+    for n in range(5):  # the server's sequence numbers pass those that the others remember
+        enroll(blank, f"meanwhile {n}")
+    settle(blank)
+    daemons = [blank, fleet.daemon("a"), fleet.daemon("b")]
+    settle(*daemons)
+    settle(*daemons)
+    assert standing(blank, "enrolled later") and not standing(blank, "erased later")
+    for daemon in daemons:
+        daemon.close()
+    assert fleet.copies("a") == fleet.copies("b") == fleet.copies("blank")
+    assert len(filed(fleet, "sale 1")) == 1
+
+
+def test_a_lone_terminal_brings_its_subjects_and_a_clash_is_recorded(fleet):
+    with fleet.door("lone") as lone:
+        enroll(lone, "own")
+        verify(lone, "own", signature(5, writer=2))
+        enroll(lone, "clash", references(writer=2))
+    enroll(a := fleet.daemon("a"), "clash")
+    settle(a)
+    lone = fleet.daemon("lone")
+    fleet.file.write_text(fleet.file.read_text() + "[terminal.lone]\n")
+    fleet.add("lone")
+    settle(a, lone)
+    assert standing(a, "own").failures == 1
+    assert verify(lone, "clash", signature(5)).status == "accepted"
+    assert "superseded" in [f.record.entry.event for f in lone.call(disputes.find, "", "clash")]
+
+
+def test_a_blank_terminal_fills_within_its_memory_and_answers_meanwhile(fleet):
+    with fleet.door("a") as door:
+        enroll(door, "model")
+        asyncio.run(bench_fleet.stock(fleet, door.terminal.store.subject("model"), 5000))
+    fleet.file.write_text(fleet.file.read_text() + "[terminal.blank]\n")
+    _, resident_mib, answers = bench_fleet.fill(fleet, 5000)
+    assert resident_mib < 72 and answers
+    with fleet.door("blank") as door:
+        assert verify(door, "customer 4999", signature(5)).status == "accepted"
+
+
+def test_failures_from_a_terminal_with_no_date_lock_from_when_they_arrive(fleet):
+    with fleet.door("a") as door:
+        enroll(door, "ann")
+        door.terminal.clock.now = lambda: Moment(1000.0, False, "another boot", 5.0)
+        for n in range(5):
+            verify(door, "ann", signature(n, writer=2))
+    a, b = fleet.daemon("a"), fleet.daemon("b")
+    started = time.monotonic()
+    settle(a, b)
+    b.close()
+    with fleet.door("b") as door:
+        assert 3600 - standing(door, "ann").wait_s <= time.monotonic() - started + 60
+        assert door.terminal.store.subject("ann").last_failure.boot != "another boot"
+
+
+def test_a_terminal_that_is_behind_does_not_apply_the_retention_limit(fleet):
+    with fleet.door("a") as door:
+        enroll(door, "ann")
+        store = door.terminal.store
+        with store.transaction() as change:
+            change.put(replace(store.subject("ann"), last_seen=Moment(0.0, True, "", 0)))
+        door.call(people.expire)
+        assert standing(door, "ann")
+    a, b = fleet.daemon("a"), fleet.daemon("b")
+    settle(a, b)
+    a.call(people.expire)
+    eventually(lambda: standing(b, "ann") is None)
+
+
+def test_a_damaged_record_is_never_sent_and_can_still_be_erased_everywhere(fleet):
+    a, b = fleet.daemon("a"), fleet.daemon("b")
+    for name in ("healed", "erased"):
+        enroll(a, name)
+    settle(a, b)
+    a.close()
+    with fleet.door("a") as door:
+        verify(door, "healed", signature(5))
+        for name in ("healed", "erased"):
+            store = door.terminal.store
+            store.query("UPDATE subjects SET sealed = x'00' WHERE key = ?", store.key(name))
+        door.call(people.erase, "erased")
+    settle(a := fleet.daemon("a"), b)
+    assert standing(b, "erased") is None
+    assert verify(b, "healed", signature(6)).status == "accepted"
+    settle(b, a)
+    assert verify(a, "healed", signature(7)).status == "accepted"
+
+
+def test_a_terminal_that_missed_the_new_key_waits_for_it_and_loses_nothing(tmp_path):
+    with Fleet(tmp_path) as fleet:
+        a, b = fleet.daemon("a"), fleet.daemon("b")
+        settle(a, b)
+        off = (tmp_path / "b").rename(tmp_path / "b is out of reach")
+        with pytest.raises(AssertionError, match="another Pi answers there"):
+            fleet.revoke("c")
+        shutil.rmtree(tmp_path / "b")
+        off.rename(tmp_path / "b")
+        enroll(a, "under the new key")
+        eventually(lambda: "key was replaced" in sharing(b).problem)
+        enroll(b, "while waiting")
+        fleet.revoke("c")
+        settle(a, b)
+        assert sharing(b).key_number == 2
+        assert standing(b, "under the new key") and standing(a, "while waiting")
+
+
+def test_leaving_keeps_the_subjects_and_waits_for_unsent_changes(fleet, tmp_path):
+    with fleet.door("a") as door:
+        enroll(door, "ann")
+        with pytest.raises(EdgeError, match="not reached the fleet"):
+            door.call(joining.leave, False)
+        other = replace(fleet.membership("a"), index=bytes(32))
+        with pytest.raises(EdgeError, match="in another fleet"):
+            door.call(joining.join, joining.Invitation(other, {}))
+    settle(a := fleet.daemon("a"))
+    assert command(a.state, "fleet", "leave").returncode == 0
+    assert verify(a, "ann", signature(5, writer=2)).status == "rejected"
+    assert a.call(Terminal.health).fleet is None
+    fleet.add()
+    settle(a, b := fleet.daemon("b"))
+    assert standing(b, "ann")

@@ -1,0 +1,186 @@
+"""`host-train fleet`, typed as a user would, over a real sshd."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from edge.errors import EdgeError
+from edge.fleet import donations
+from edge.fleet.link import connected
+from edge.fleet.wire import SUBJECTS, Seal, subject_address
+from edge.matcher import Model
+from edge.store import Folder
+from edge.terminal import people, terminal
+from edge.terminal.messages import Approval, Override
+from edge.terminal.settings import Settings
+from host_tools.cli import main
+from host_tools.fleet import servers
+from tests.edge.fleet.rig import (
+    NATS_SERVER,
+    Fleet,
+    enroll,
+    references,
+    settle,
+    sharing,
+    signature,
+    standing,
+    verify,
+)
+from tests.edge.rig import eventually
+from tests.host_tools.devices.sshd import Sshd
+
+
+@pytest.fixture
+def host_train(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0):
+        found = main([*map(str, words)])
+        said = capsys.readouterr()
+        assert found == status, said
+        return json.loads(said.out) if "--json" in words else said.out + said.err
+
+    return run
+
+
+def test_set_up_replace_and_revoke_over_ssh(host_train, tmp_path):
+    reload = f"{NATS_SERVER} --signal reload=nats-server.pid"
+    there = tmp_path / "the server's folder"
+    lines = f'ssh = "server"\nfolder = "{there}"\nreload = "{reload}"\n'
+    fleet = Fleet(tmp_path, ["a", "b", "off"], server_lines=lines)
+    with Sshd(tmp_path) as sshd, fleet.without_setting_up():
+        for name in ("a", "b", "server"):
+            sshd.device(name, tmp_path / name)
+        sshd.off("off")
+        host_train("fleet", "init")
+        shutil.copytree(tmp_path / "fleet.secrets/server-1", there)
+        fleet.start_servers([there / servers.CONFIG])
+        (tmp_path / "a").mkdir()
+        (tmp_path / "a/settings.toml").write_text("[policy]\nreferences = 4\n")
+        a = fleet.daemon("a")
+
+        said = host_train("fleet", "add", *sshd.options, status=2)
+        assert "a: joined; restart its daemon" in said and "b: joined\n" in said
+        assert "off: FAILED" in said
+        policy = Settings.load(Folder(tmp_path / "a")).policy
+        assert (policy.references, policy.lockout_s) == (4, 3600)
+        enroll(a, "ann")
+        settle(a, thief := fleet.daemon("b"))
+        stolen = fleet.membership("b")
+
+        assert "refuses b" in host_train("fleet", "revoke", "b", *sshd.options)
+        eventually(lambda: "refuses this credential" in sharing(thief).problem)
+        enroll(a, "bob")
+        settle(a)
+        assert standing(thief, "ann") and not standing(thief, "bob")
+        address = subject_address(Seal(stolen).subject_id("bob"))
+
+        async def leaked():
+            async with connected(fleet.membership()) as link:
+                return (await link.get(SUBJECTS, address)).data
+
+        data = asyncio.run(leaked())
+        with pytest.raises(EdgeError):  # even told that it is under the key that it has
+            Seal(stolen).open(b"\x01\x00\x01" + data[3:], address, dict)
+        assert Seal(fleet.membership()).open(data, address, dict)["subject"]["name"] == "bob"
+
+        thief.close()
+        shutil.rmtree(tmp_path / "b")
+        assert "b:" not in host_train("fleet", "add", *sshd.options, status=2)
+        assert "in place of another Pi" in host_train("fleet", "add", "b", *sshd.options)
+        settle(a, blank := fleet.daemon("b"))
+        assert verify(blank, "bob", signature(5)).status == "accepted"
+
+
+def test_init_starts_a_fleet_file_and_keeps_its_secrets_when_run_again(host_train, tmp_path):
+    assert "--server" in host_train("fleet", "init", status=2)
+    assert "or three" in host_train("fleet", "init", "--server", "a", "--server", "b", status=2)
+    hosts = ["--server=admin@one.example", "--server=admin@two.example", "--server=192.0.2.3"]
+    configs = host_train("fleet", "init", *hosts, "--json")["configs"]
+    register = (tmp_path / "fleet.secrets/register.json").read_bytes()
+    host_train("fleet", "init")
+    assert (tmp_path / "fleet.secrets/register.json").read_bytes() == register
+    assert (tmp_path / "fleet.secrets").stat().st_mode & 0o077 == 0
+    assert "nats://one.example:6222" in Path(configs[2]).read_text()
+    if NATS_SERVER:
+        subprocess.run([NATS_SERVER, "-t", "-c", configs[2]], check=True)
+
+
+def test_a_server_that_does_not_reload_fails_the_revocation(tmp_path, monkeypatch):
+    with Fleet(tmp_path, "ab") as fleet:
+        monkeypatch.setattr(servers, "SETTLE_S", 0.5)
+        fleet.file.write_text(fleet.file.read_text().replace("\n", '\nreload = "true"\n', 1))
+        with pytest.raises(AssertionError, match="still accepts b's credential"):
+            fleet.revoke("b")
+
+
+def test_the_report_puts_the_odd_counter_first_and_finds_a_dispute(host_train, tmp_path):
+    with Fleet(tmp_path, ["a", "b", "worn-pad"]) as fleet:
+        with fleet.door("a") as a, fleet.door("b") as b, fleet.door("worn-pad") as worn:
+            for name, door in {"<b>ann": a, "bob": b, "cy": worn}.items():
+                enroll(door, name)
+                for n in range(20):
+                    writer = 2 if door is worn and n % 4 else 1
+                    verify(door, name, signature(5 + n, writer), reference=f"sale {n}")
+            approval = Approval(supervisor="kim", reason="passport")
+            b.call(terminal.override, Override(subject="bob", approval=approval))
+        daemons = [fleet.daemon(name) for name in ("a", "b", "worn-pad")]
+        settle(*daemons)
+        for daemon in daemons:
+            daemon.close()
+            shutil.rmtree(daemon.state)  # the records outlive the cards
+
+        counters = host_train("fleet", "report", "--json")["counters"]
+        assert [c["name"] for c in counters] == ["worn-pad", "a", "b"]
+        assert [c["decisions"] for c in counters] == [20, 20, 20]
+        assert [c["overrides"] for c in counters] == [0, 0, 1]
+        assert [len(c["remarks"]) for c in counters] == [1, 0, 0]
+        assert counters[0]["rejections"] >= 15
+        page = (tmp_path / "fleet.html").read_text()
+        assert "Look at worn-pad first: rejections" in page and Model.shipped().id in page
+
+        found = host_train("fleet", "dispute", "sale 7", "--json")
+        assert {(f["terminal"], f["subject"], f["signature_holds"]) for f in found} == {
+            ("a", "<b>ann", True),
+            ("b", "bob", True),
+            ("worn-pad", "cy", True),
+        }
+        assert "that of 'cy' was rejected" in host_train("fleet", "dispute", "sale 7")
+        assert "no counter" in host_train("fleet", "dispute", "sale 99", status=2)
+        fleet.nodes[0].stop()
+        assert "no server is running" in host_train("fleet", "report", status=2)
+
+
+def test_only_consented_signatures_are_exported_and_a_model_is_previewed(host_train, tmp_path):
+    with Fleet(tmp_path, "a") as fleet:
+        a, accepted = fleet.daemon("a"), 0
+        assert "nobody has consented" in host_train("fleet", "export", "corpus", status=2)
+        for writer, name in enumerate(["ann", "bob", "declined", "withdrew", "erased"], 1):
+            enroll(a, name, references(writer))
+            if name != "declined":
+                a.call(donations.consent, name, "r1", "sam")
+            outcomes = [verify(a, name, signature(n, writer)) for n in (5, 6, 7)]
+            accepted += sum(outcome.status == "accepted" for outcome in outcomes) * (writer < 3)
+            verify(a, name, signature(5, writer + 10))
+        a.call(donations.withdraw, "withdrew")
+        a.call(people.erase, "erased")
+        settle(a)
+        assert host_train("fleet", "export", "corpus", "--json") == {"writers": 2, "signatures": 18}
+        assert "exists" in host_train("fleet", "export", "corpus", status=2)
+    assert len(list(tmp_path.glob("corpus/*/rejected/*.csv"))) == 8 - accepted
+    assert "ann" not in (tmp_path / "corpus/decisions.json").read_text()
+
+    model = msgspec.json.decode(Model.shipped().to_bytes())
+    for variant in ("with_pressure", "without_pressure"):
+        model[variant]["bias"] -= 1000
+    (tmp_path / "harsh.json").write_bytes(msgspec.json.encode(model))
+    words = ["evaluate", "corpus", "--model", "shipped", "--model", "harsh.json"]
+    shipped, harsh = host_train(*words, "--json")["preview"].values()
+    assert (shipped["still_accepted"], shipped["still_rejected"]) == (accepted, 8 - accepted)
+    assert len(harsh["now_rejected"]) == accepted > 0
+    assert "Against what the terminals decided" in host_train(*words)
