@@ -157,11 +157,14 @@ def _evaluate(args: argparse.Namespace) -> int:
     if args.scores:
         scores.write_csv(args.scores)
     notes = [*cautions(corpus), *corpus.notes, *trials.notes]
+    notes += fitting.inconsistent(model, corpus, trials.enrolments)
     if not folds:
-        notes.append(f"The model was fitted on {model.card.data}. It flatters those writers.")
+        notes.append(
+            f"The model was fitted on {model.card.data}, and tested by {model.card.protocol}."
+            " On any of those writers its figures flatter it."
+        )
     method = f"{describe(corpus)}. Protocol {args.protocol}, {args.references} references."
-    results = reports.results_of({} if folds else {name: model.id}, {name: scores}, args.seed)
-    report = reports.errors_report(title, results, {name: scores}, [method, *notes])
+    report, results = reports.errors_report(title, {name: scores}, [method, *notes], args.seed)
     summary = {"corpus": describe(corpus), "protocol": args.protocol, "references": args.references}
     return options.deliver(args, report, {**summary, "results": results, "notes": notes})
 
@@ -185,10 +188,9 @@ def _train(args: argparse.Namespace) -> int:
     model, card = training.model, training.model.card
     write_atomically(args.output, model.to_bytes())
     scores = {"new": training.scores, SHIPPED: training.shipped}
-    results = reports.results_of({"new": model.id}, scores, args.seed)
-    notes = [note for it in (corpus, *other) for note in it.notes]
+    notes = [*card.limits, *(note for it in (corpus, *other) for note in it.notes)]
     method = f"Wrote {args.output}. Data: {card.data}. Protocol: {card.protocol}."
     title = f"Image model {model.name}"
-    report = reports.errors_report(title, results, scores, [method, *card.limits, *notes])
+    report, results = reports.errors_report(title, scores, [method, *notes], args.seed)
     result = {"model": args.output, "card": card, "results": results, "notes": notes}
     return options.deliver(args, report, result)

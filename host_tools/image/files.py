@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from edge.errors import BadInput
 
@@ -37,7 +37,7 @@ def parse_picture(data: bytes, name: str) -> Grey:
             f"the picture is too large (the limit is {MAX_PIXELS // 10**6} megapixels and "
             f"{MAX_SIDE:,} pixels a side); crop it to the signature"
         )
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         why = "not a PNG, JPEG, TIFF, BMP or WebP picture; save it as one of those"
     except BadInput as error:
         why = str(error)

@@ -25,11 +25,21 @@ NU = 0.1
 
 def score(model: ImageModel, corpus: Corpus[Scan], enrolments: Sequence[Enrolment]) -> Scores:
     def against(enrolment: Enrolment) -> list[float]:
-        template = model.enroll([corpus.items[i].strokes for i in enrolment.references])
+        template = _enrol(model, corpus, enrolment)
         return [model.verify(template, corpus.items[i].strokes).score for i in enrolment.probes]
 
     values = np.concatenate(each(against, enrolments, "Scoring"))
     return Scores.at(Trials.of(corpus, enrolments), values, {POINT: model.threshold})
+
+
+def inconsistent(
+    model: ImageModel, corpus: Corpus[Scan], enrolments: Sequence[Enrolment]
+) -> list[str]:
+    """What `score` lets pass and `verify` would not."""
+    agree = each(lambda it: _enrol(model, corpus, it).consistent, enrolments)
+    names = dict.fromkeys(it.writer for it, ok in zip(enrolments, agree, strict=True) if not ok)
+    note = "Scored with the rest, though `verify` would refuse their references as inconsistent"
+    return [f"{note}: {', '.join(names)}"] if names else []
 
 
 def fit(corpus: Corpus[Scan], writers: set[str], *, seed: int = 0) -> ImageModel:
@@ -73,6 +83,10 @@ def cross_validate(
     owner = np.repeat([position[id(it)] for it in tested], [len(it.probes) for it in tested])
     ordered = np.concatenate(values)[np.argsort(owner, kind="stable")]
     return Scores.at(Trials.of(corpus, enrolments), ordered, {POINT: 0.0})
+
+
+def _enrol(model: ImageModel, corpus: Corpus[Scan], enrolment: Enrolment) -> Template:
+    return model.enroll([corpus.items[i].strokes for i in enrolment.references], check=False)
 
 
 def _evidence(corpus: Corpus[Scan], enrolment: Enrolment, known: Vocabulary) -> Floats:

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from edge.errors import BadInput
+from edge.errors import BadInput, Retry
 from edge.matcher.model import Card
 from host_tools.image.matching import EVIDENCE, Template
 from host_tools.image.strokes import WIDTH, Strokes
@@ -110,8 +110,13 @@ class ImageModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     def id(self) -> str:
         return hashlib.sha256(self.to_bytes()).hexdigest()[:12]
 
-    def enroll(self, references: Sequence[Strokes]) -> Template:
-        return Template(references, self.vocabulary.unpack())
+    def enroll(self, references: Sequence[Strokes], *, check: bool = True) -> Template:
+        """`check=False` takes references that do not agree, for evaluation."""
+        template = Template(references, self.vocabulary.unpack())
+        if check and not template.consistent:
+            why = "the references do not look like one person's signature; check the files"
+            raise Retry(why, code="inconsistent")
+        return template
 
     def plane(self, references: int) -> Plane:
         return self.planes[min(references, len(self.planes)) - 1]

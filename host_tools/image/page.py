@@ -11,10 +11,19 @@ from host_tools.image.files import Grey
 
 Mask = NDArray[np.bool_]
 
-MIN_CONTRAST = 20  # of 255: ink is at least this much darker than its paper
-MAX_SLOPE = 0.14  # a printed line may lean by 8 degrees
+MIN_CONTRAST = 14  # of 255: ink is at least this much darker than its paper
+MAX_SLOPE = 0.27  # a printed line may lean by 15 degrees
 MAX_BOW = 0.2  # pixels, root mean square, by which a printed line may wander
+MAX_LINES = 12
 TOUCHING = np.ones((3, 3), np.bool_)
+
+
+def is_negative(grey: Grey) -> bool:
+    """Light lines on black, with no patch of light that is wide enough to be paper."""
+    small = grey[:: (step := max(grey.shape) // 200 + 1), ::step]
+    if np.median(small) > 40 or small.max() < 128:
+        return False
+    return bool(ndimage.minimum_filter(small, max(small.shape) // 12 + 1).max() < 64)
 
 
 def darkness(grey: Grey) -> Grey:
@@ -44,21 +53,28 @@ def find_ink(dark: Grey) -> Mask:
     if not counts[floor:].any():
         raise Retry("the page is blank: there is no ink on it", code="no-ink")
     split = threshold_otsu(hist=counts) if np.count_nonzero(counts) > 1 else 0
-    return dark >= max(floor, (paper + split) / 2)
+    ink: Mask = dark >= max(floor, (paper + split) / 2)
+    return ink
 
 
 def without_printed_lines(ink: Mask) -> Mask:
-    """Rub out ruled lines, solid or dotted, but not the strokes that cross them."""
+    """Rub out ruled lines and boxes, solid or dotted, but not the strokes that cross them."""
     ink = ink.copy()
-    for _ in range(4):
+    if _rub_out_level_lines(ink):  # with no level line, an upright one is no box's side
+        _rub_out_level_lines(ink.T)
+    return ink
+
+
+def _rub_out_level_lines(ink: Mask) -> int:
+    for count in range(MAX_LINES):
         # Each vertical run of ink: its column, its first row, and the row past its last.
         columns, rows = np.nonzero(np.diff(ink.T, axis=1, prepend=False, append=False))
         x, top, bottom = columns[::2], rows[::2], rows[1::2]
         if (line := _ruled_runs(x, (top + bottom) / 2, bottom - top)) is None:
-            break
+            return count
         for column, first, last in zip(x[line], top[line], bottom[line], strict=True):
             ink[first:last, column] = False
-    return ink
+    return MAX_LINES
 
 
 def _ruled_runs(x: np.ndarray, y: np.ndarray, height: np.ndarray) -> Mask | None:

@@ -134,7 +134,7 @@ def _deviations(scans: list[Scan], references: np.ndarray) -> Floats:
 
 def _matched(scans: list[Scan], references: np.ndarray, model: ImageModel) -> Floats:
     """The writer-independent score of each signature, and a reference's against the others."""
-    template = model.enroll([scans[i].strokes for i in references])
+    template = model.enroll([scans[i].strokes for i in references], check=False)
     own = dict(zip(references[template.kept], template.own_evidence(), strict=True))
     rows = [own[i] if i in own else template.evidence(it.strokes) for i, it in enumerate(scans)]
     return model.plane(len(template)).score(np.array(rows))[:, None]

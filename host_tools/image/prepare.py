@@ -23,7 +23,9 @@ Trace = Callable[[str, np.ndarray], object]
 
 RADIUS = 150  # pixels: the ink's root-mean-square distance from its centre, once normalised
 MIN_RADIUS = 12  # the same, in the picture as it came
-MAX_LENGTH = 80 * RADIUS  # of the skeleton; the most intricate signatures have about half that
+# Of the skeleton. A straight line has 3.5 radii, and real signatures up to about 30.
+MIN_LENGTH, MAX_LENGTH = 2 * RADIUS, 80 * RADIUS
+TOO_LITTLE = "the page is blank, or has too little ink for a signature; scan at 200 dpi or more"
 MARGIN = 4
 
 
@@ -40,7 +42,7 @@ class Prepared:
 def prepare(grey: Grey, trace: Trace = lambda stage, picture: None) -> Prepared:
     """Raises `Retry` if there is no signature. `trace` is shown each stage, with ink high."""
     trace("grey", 255 - grey)
-    dark = page.darkness(grey)
+    dark = page.darkness(255 - grey if page.is_negative(grey) else grey)
     trace("evened", dark)
     marks = page.find_ink(dark)
     box = page.bounds(marks, MARGIN)
@@ -56,6 +58,8 @@ def prepare(grey: Grey, trace: Trace = lambda stage, picture: None) -> Prepared:
     trace("binarised", ink)
     skeleton = skeletonize(ink)
     trace("thinned", skeleton)
+    if skeleton.sum() < MIN_LENGTH:
+        raise Retry(TOO_LITTLE)
     if skeleton.sum() > MAX_LENGTH:
         raise Retry("there is too much ink for one signature; crop the picture", code="too-long")
     tone = np.zeros_like(smooth)
@@ -68,7 +72,7 @@ def _normalise(dark: Grey, writing: Mask) -> Levels:
     rows, columns = np.nonzero(writing)
     radius = np.hypot(rows.std(), columns.std()) if len(rows) else 0
     if radius < MIN_RADIUS:
-        raise Retry("there is too little ink to be a signature; scan it at 200 dpi or more")
+        raise Retry(TOO_LITTLE)
     crop = Image.fromarray(dark[page.bounds(writing)])
     size = [max(round(side * RADIUS / radius), 1) for side in crop.size]
     sized = crop.resize((size[0], size[1]), Image.Resampling.BICUBIC)

@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from edge.errors import Retry
-from host_tools.evaluation import Result
 from host_tools.figures import difference, measure
 from host_tools.image.files import read_picture
 from host_tools.image.fitting import POINT
@@ -15,8 +14,7 @@ from host_tools.image.per_writer import Study
 from host_tools.image.prepare import prepare
 from host_tools.protocols import Kind
 from host_tools.reports import Report
-from host_tools.reports.errors import add_charts, in_plain_words
-from host_tools.reports.evaluation import add_results, compared
+from host_tools.reports.errors import add_charts, add_rates, in_plain_words
 from host_tools.scores import Scores
 
 STAGES = {
@@ -49,35 +47,28 @@ def stages_report(title: str, conclusion: str, paths: Sequence[str]) -> Report:
     return report
 
 
-def results_of(ids: Mapping[str, str], scores: Mapping[str, Scores], seed: int) -> list[Result]:
-    first = next(iter(scores.values()))
-    results = []
-    for name, own in scores.items():
-        gaps = [
-            None if own is first else difference(first, own, kind, seed=seed)
-            for kind in (Kind.SKILLED, Kind.RANDOM)
-        ]
-        results.append(Result(name, ids.get(name, ""), measure(own, seed=seed), [], *gaps))
-    return results
-
-
 def errors_report(
-    title: str, results: list[Result], scores: Mapping[str, Scores], notes: Sequence[str]
-) -> Report:
-    first, *others = results
+    title: str, scores: Mapping[str, Scores], notes: Sequence[str], seed: int
+) -> tuple[Report, list[dict[str, object]]]:
+    """The report on the first model, beside any others, and the same results for JSON."""
+    figures = {name: measure(own, seed=seed) for name, own in scores.items()}
+    first, *others = scores
     conclusion = [
-        f"The model “{first.model}” was tried on {first.figures.writers:,} writers.",
-        in_plain_words(first.figures, POINT),
-        *(compared(other, first) for other in others),
+        f"The model “{first}” was tried on {figures[first].writers:,} writers.",
+        in_plain_words(figures[first], POINT),
     ]
+    for other in others:
+        if gap := difference(scores[other], scores[first], Kind.SKILLED, seed=seed):
+            better = "It is better than" if gap.high < 0 else "These writers give no cause to leave"
+            conclusion.append(f"{better} “{other}”: its equal error rate differs by {gap} points.")
     report = Report(title, " ".join(conclusion))
     for note in notes:
         report.paragraph(note)
-    counts = ", ".join(f"{count:,} {kind}" for kind, count in first.figures.trials.items())
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in figures[first].trials.items())
     report.paragraph(f"Trials: {counts}.")
-    add_results(report, results)
+    add_rates(report, figures)
     add_charts(report, scores, POINT)
-    return report
+    return report, [{"model": name, "figures": own} for name, own in figures.items()]
 
 
 def study_report(title: str, study: Study) -> Report:

@@ -1,6 +1,7 @@
 """A prepared signature as points along its strokes, each with a description of its surroundings."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,31 @@ class Strokes:
     """One row a point. The key points of one signature are looked for among all of another's."""
 
     shape: NDArray[np.uint8]  # WIDTH columns
-    place: Levels  # x and y from the centre
+    position: Levels  # x and y in pixels
     weight: Levels  # how heavily the pen wrote here, as a rank within this signature
     keys: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def place(self) -> Levels:
+        """Positions in the units of a match's cost. Half of any stretch is forgiven."""
+        centred = self.position - self.position.mean(axis=0)
+        return np.asarray(centred * PLACE_WEIGHT / np.sqrt((centred.std(axis=0) + 1) * RADIUS))
+
+    def sketch(self) -> "Strokes":
+        """The key points alone."""
+        keys = self.keys
+        return Strokes(
+            self.shape[keys], self.position[keys], self.weight[keys], np.arange(len(keys))
+        )
+
+    def turned(self, degrees: int) -> "Strokes":
+        """Nearly what the picture would give if it were turned clockwise."""
+        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        position = self.position @ np.array([[cos, sin], [-sin, cos]], np.float32)
+        shape = np.rint(self.shape @ _steering(degrees)).clip(0, 255).astype(np.uint8)
+        return Strokes(shape, position, self.weight, self.keys)
 
 
 def describe(prepared: Prepared) -> Strokes:
@@ -36,11 +59,24 @@ def describe(prepared: Prepared) -> Strokes:
     chosen = _one_a_cell(rows, columns, CELL)
     weight = _along_the_stroke(heavy, rows, columns, chosen)
     rows, columns = rows[chosen], columns[chosen]
-    place = np.c_[columns, rows].astype(np.float32)
-    place -= place.mean(axis=0)
-    place *= PLACE_WEIGHT / np.sqrt((place.std(axis=0) + 1) * RADIUS)  # forgives half a stretch
+    position = np.c_[columns, rows].astype(np.float32)
     shape = _rings(_edge_histograms(prepared.relief), rows + BORDER, columns + BORDER)
-    return Strokes(shape, place, weight, _one_a_cell(rows, columns, KEY_CELL))
+    return Strokes(shape, position, weight, _one_a_cell(rows, columns, KEY_CELL))
+
+
+@cache
+def _steering(degrees: int) -> Levels:
+    """Rings and directions are both smooth around a circle, so a turn is a shift of their phase."""
+
+    def shift(count: int) -> np.ndarray:
+        phases = np.exp(-1j * np.radians(degrees) * np.arange(count // 2 + 1))
+        return np.fft.irfft(np.fft.rfft(np.eye(count)) * phases, count)
+
+    steering, start = np.zeros((WIDTH, WIDTH), np.float32), 0
+    for _, count, _ in RINGS:
+        ring = slice(start, start := start + count * DIRECTIONS)
+        steering[ring, ring] = np.kron(shift(count), shift(DIRECTIONS))
+    return steering
 
 
 def _one_a_cell(rows: np.ndarray, columns: np.ndarray, side: int) -> NDArray[np.intp]:

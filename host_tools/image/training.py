@@ -19,6 +19,7 @@ from host_tools.scores import Scores
 
 FOLDS = 5
 RANDOM_PROBES = 50
+RATES = "In these figures each writer is decided at the threshold that the others would set."
 TARGET_FAR = 0.05  # of skilled forgeries
 # Clumsy forgeries meet the target at a threshold that a good forger would pass. So none is lower
 # than this place in the LSVM's margin, which runs from -1 to 1.
@@ -54,13 +55,13 @@ def train(
         protocol = f"first5, over {FOLDS} writer-disjoint folds"
     else:
         scores = score(model, tested, enrolments)
-        protocol = f"first5 on {describe(tested)}, which also set the threshold"
+        protocol = f"first5 on {describe(tested)}, which also set its threshold"
     threshold, scores = _threshold(scores)
     card = Card(
         data=describe(corpus),
-        protocol=f"{protocol}; each writer is decided at the threshold that the others would set",
+        protocol=protocol,
         figures=flatten(measure(scores, seed=seed), pressure=True),
-        limits=(*cautions(corpus), *limits),
+        limits=(RATES, *cautions(corpus), *limits),
     )
     model = replace(model, name=name, threshold=threshold, card=card)
     return Training(model, scores, score(ImageModel.shipped(), tested, enrolments))

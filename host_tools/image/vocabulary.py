@@ -30,8 +30,8 @@ class Vocabulary:
         from scipy.cluster.vq import kmeans2
 
         rng = np.random.default_rng(seed)
-        shapes = np.vstack([strokes.shape[strokes.keys] for strokes in signatures])
-        shapes = unit(rng.permutation(shapes)[:MAX_POINTS])
+        every = np.vstack([strokes.shape[strokes.keys] for strokes in signatures])
+        shapes = unit(rng.permutation(every)[:MAX_POINTS])
         centre = shapes.mean(axis=0)
         axes = np.linalg.eigh(np.cov(shapes.T))[1][:, -AXES:].astype(np.float32)
         points = unit((shapes - centre) @ axes)
