@@ -1,6 +1,5 @@
 """What the LSVM weighs: the names are in `model.SHARED_EVIDENCE`."""
 
-from collections.abc import Iterable
 from math import comb, log
 from operator import mul
 
@@ -11,7 +10,6 @@ from edge.matcher.model import Company, Variant
 from edge.matcher.panel import Distances, Panel
 from edge.matcher.template import Template
 from edge.native import Trace
-from edge.signature import Signature
 
 USUAL_REFERENCES = 5
 NARROWING = 0.003  # for each further reference: a wider choice brings forgeries nearer too
@@ -42,12 +40,8 @@ class OpenTemplate:
         count, drawn = len(traces), min(len(traces), USUAL_REFERENCES)
         self._nearest = [comb(count - 1 - i, drawn - 1) / comb(count, drawn) for i in range(count)]
 
-    def evidence(self, probes: Iterable[Signature]) -> NDArray[np.float64]:
-        """A row for each probe, and a column for each name in `variant.evidence`."""
-        rows = [self.weigh(trace, self.panel.distances(trace)) for trace in map(Trace.of, probes)]
-        return np.array(rows).reshape(-1, len(self.variant.evidence))
-
     def weigh(self, probe: Trace, distances: Distances) -> list[float]:
+        """A number for each name in `variant.evidence`."""
         mean = least = 0.0
         similarities = []
         for to_each, spread in zip(distances, self._spreads, strict=True):
@@ -55,8 +49,9 @@ class OpenTemplate:
             mean += _log_distance(apart, spread)
             least += _log_distance(sum(map(mul, sorted(to_each), self._nearest)), spread)
             similarities.append(1 - apart)
-        longer, drawn_wrong = self._longer(probe), self._drawn_wrong(probe)
-        shortest = SHORTEST_HURRIED + drawn_wrong * (SHORTEST_UNFINISHED - SHORTEST_HURRIED)
+        longer, shortest = self._longer(probe), SHORTEST_HURRIED
+        if longer < SHORTEST_UNFINISHED:
+            shortest += self._drawn_wrong(probe) * (SHORTEST_UNFINISHED - SHORTEST_HURRIED)
         return [
             mean / len(distances),
             least / len(distances),

@@ -80,10 +80,10 @@ class View(_Data, frozen=True, kw_only=True):
             raise ValueError(f"view {self.name!r} needs either costs above 0 or prices")
         if self.prices and self.measure != "NED2":
             raise ValueError(f"view {self.name!r} has prices, so its measure must be NED2")
-        if self.scales and (len(self.scales) != len(self.channels) or self.upright):
-            raise ValueError(f"streamed view {self.name!r} needs a scale a channel, and no upright")
-        if self.scales and self.measure == "NED1":
-            raise ValueError(f"view {self.name!r} cannot be streamed: NED1 takes several passes")
+        if self.scales and len(self.scales) != len(self.channels):
+            raise ValueError(f"view {self.name!r} needs a scale a channel, or none")
+        if self.scales and (self.upright or self.costs):
+            raise ValueError(f"streamed view {self.name!r} needs prices, and cannot be upright")
 
     @property
     def has_pressure(self) -> bool:

@@ -31,7 +31,7 @@ class Panel:
     def begin(self) -> dict[View, Comparison]:
         """A fresh comparison for each streamed view."""
         return {
-            view: Comparison(bank, view.costs or OWN_PRICES)
+            view: Comparison(bank, OWN_PRICES)
             for view, encoder, bank in self._views
             if encoder.streamed
         }
@@ -44,16 +44,10 @@ class Panel:
         distances = []
         for view, encoder, bank in self._views:
             if streamed and encoder.streamed:
-                comparison = streamed[view]
-            elif view.costs and view.measure == "NED1":
-                alike = bank.similarities(encoder.symbols(probe, turn), view.costs, "NED1")
+                distances.append(streamed[view].shares())
+            elif view.costs:
+                alike = bank.similarities(encoder.symbols(probe, turn), view.costs, view.measure)
                 distances.append((1 - alike).tolist())
-                continue
             else:
-                comparison = Comparison(bank, view.costs or OWN_PRICES)
-                comparison.take(*encoder.whole(probe, turn))
-            if view.costs:
-                distances.append((1 - comparison.similarities(view.measure)).tolist())
-            else:
-                distances.append(comparison.shares())
+                distances.append(encoder.shares(probe, turn, bank))
         return distances

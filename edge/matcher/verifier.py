@@ -1,12 +1,11 @@
 """Enrolment, verification and template update."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.errors import BadInput, Retry
 from edge.matcher.enrolment import too_simple
@@ -69,15 +68,6 @@ class Verifier:
     def begin(self, template: Template, *, pressure: bool = True) -> "Attempt":
         """Start on a signature that is still being written, on a pad with or without pressure."""
         return Attempt(self, template, pressure)
-
-    def scores(self, template: Template, probes: Sequence[Signature]) -> NDArray[np.float64]:
-        """The score that `verify` gives each probe, with less work a probe."""
-        scores = np.empty(len(probes))
-        pressures = np.array([probe.pressure is not None for probe in probes], np.bool_)
-        for pressure in set(pressures.tolist()):
-            opened, rows = self._open(template, pressure), np.flatnonzero(pressures == pressure)
-            scores[rows] = opened.variant.scores(opened.evidence(probes[i] for i in rows.tolist()))
-        return scores
 
     def update(
         self, template: Template, signature: Signature, decision: Decision

@@ -6,7 +6,7 @@ from pathlib import Path
 from cffi import FFI
 
 FOLDER = Path("edge/native")  # setuptools wants paths relative to the project's root
-HEADERS = ["levenshtein.h", "trace.h", "symbols.h"]
+HEADERS = ["levenshtein.h", "trace.h", "symbols.h", "match.h"]
 # No fused multiply-add, so that ARM and x86 round alike. The last two let float loops vectorise.
 FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 

@@ -71,8 +71,11 @@ void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, ui
         const uint32_t m = bank->lengths[r];
         const uint32_t most =
             deleting + (own_prices(costs) ? sum(prices + start, m, 1) : m * costs.insertion);
-        distances[r] = most - sum(row + start, m, 1);
-        shares[r] = most ? (double)distances[r] / most : 0;
+        const uint32_t distance = most - sum(row + start, m, 1);
+        if (distances)
+            distances[r] = distance;
+        if (shares)
+            shares[r] = most ? (double)distance / most : 0;
     }
 }
 

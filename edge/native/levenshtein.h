@@ -52,8 +52,8 @@ uint32_t gld_advance(gld_path path, const gld_bank *bank, gld_costs costs, const
                      size_t length, uint8_t *row);
 
 /* Write the distance to each reference from the symbols that `row` has seen, and its share of the
- * most it could be: deleting the one and inserting the other. `deleting` sums gld_advance's
- * returns. */
+ * most it could be: deleting the one and inserting the other. Either may be NULL.
+ * `deleting` is the sum of gld_advance's returns. */
 void gld_distances(const gld_bank *bank, gld_costs costs, const uint8_t *row, uint32_t deleting,
                    uint32_t *distances, double *shares);
 

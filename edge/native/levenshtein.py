@@ -1,7 +1,7 @@
 """Levenshtein distances from one probe to a bank of references."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -66,15 +66,15 @@ class Bank:
 
     def __init__(self, references: Sequence[Symbols]) -> None:
         symbols = np.concatenate(references)
-        self.channels = symbols.shape[1]
+        self.count, self.channels = len(references), symbols.shape[1]
         self.lengths = np.array([len(reference) for reference in references], np.uint32)
         if not 0 < self.channels <= MAX_CHANNELS or self.lengths.max() > MAX_LENGTH:
             raise ValueError(f"at most {MAX_LENGTH} symbols of 1 to {MAX_CHANNELS} channels")
         lengths = ffi.from_buffer("uint32_t[]", self.lengths)
-        self.width: int = lib.gld_bank_width(lengths, len(references))
+        self.width: int = lib.gld_bank_width(lengths, self.count)
         self._planes = ffi.new("uint8_t[]", (self.channels + 1) * self.width)
         self.c = ffi.new(
-            "gld_bank *", (self.channels, len(references), lengths, self.width, self._planes)
+            "gld_bank *", (self.channels, self.count, lengths, self.width, self._planes)
         )
         lib.gld_bank_fill(self.c, self.checked(symbols))
 
@@ -106,7 +106,7 @@ class Bank:
         _check_length(len(probe))
         if costs == OWN_PRICES:
             raise ValueError("NED1 needs the same gap costs for every symbol")
-        ratios = np.empty(len(self.lengths))
+        ratios = np.empty(self.count)
         lib.gld_least_ratios(
             self.c,
             msgspec.structs.astuple(costs),
@@ -122,8 +122,7 @@ class Comparison:
     """A probe on its way through the core. All that is kept of it is one row of bytes."""
 
     def __init__(self, bank: Bank, costs: Costs, path: int = FASTEST_PATH) -> None:
-        self._bank, self._path = bank, path
-        self.costs, self._costs = costs, msgspec.structs.astuple(costs)
+        self._bank, self._costs, self._path = bank, msgspec.structs.astuple(costs), path
         self._row = ffi.new("uint8_t[]", bank.width)
         self._deleting = self.rows = 0
 
@@ -140,21 +139,18 @@ class Comparison:
 
     def distances(self) -> NDArray[np.uint32]:
         """The GLD from the symbols so far to each reference."""
-        return np.frombuffer(ffi.buffer(self._read()[0]), np.uint32)
-
-    def similarities(self, measure: Measure) -> NDArray[np.float64]:
-        """NED2 or NGLD."""
-        return similarity(self.distances(), self._bank.lengths + self.rows, self.costs, measure)
+        distances = np.empty(self._bank.count, np.uint32)
+        self._read(ffi.from_buffer("uint32_t[]", distances), ffi.NULL)
+        return distances
 
     def shares(self) -> list[float]:
         """Each GLD as a share of the most it could be: deleting one string, inserting the other."""
-        return list(self._read()[1])
+        shares = ffi.new("double[]", self._bank.count)
+        self._read(ffi.NULL, shares)
+        return list(shares)
 
-    def _read(self) -> tuple[Any, Any]:
-        count = len(self._bank.lengths)
-        distances, shares = ffi.new("uint32_t[]", count), ffi.new("double[]", count)
+    def _read(self, distances: object, shares: object) -> None:
         lib.gld_distances(self._bank.c, self._costs, self._row, self._deleting, distances, shares)
-        return distances, shares
 
 
 def _check_length(length: int) -> None:

@@ -1,13 +1,12 @@
 """A trace to the symbols that the Levenshtein core compares."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from edge.native._core import ffi, lib
-from edge.native.levenshtein import Symbols
-from edge.native.trace import NO_TURN, Trace, Turn, buffer
+from edge.native.levenshtein import FASTEST_PATH, Bank, Symbols
+from edge.native.trace import NO_TURN, Trace, Turn, uncleared
 
 REACH: int = lib.SYMBOL_REACH
 CHANNELS: tuple[str, ...] = tuple(
@@ -29,7 +28,7 @@ class Encoder:
         upright: bool = False,
         in_air: bool = False,
     ) -> None:
-        self.streamed, self._upright = bool(scales), upright
+        self.streamed = bool(scales)
         self._width = len(channels) + (prices is not None)
         self._view = view = ffi.new("symbol_view *")
         view.count, view.channels = len(channels), [CHANNELS.index(name) for name in channels]
@@ -42,26 +41,37 @@ class Encoder:
             view.price, view.price_change, view.price_size = prices
 
     def symbols(self, trace: Trace, turn: Turn = NO_TURN) -> Symbols:
-        data, count = self.whole(trace, turn)
-        return np.frombuffer(ffi.buffer(data, count * self._width), np.uint8).reshape(
-            -1, self._width
+        """Of a trace that has ended."""
+        scratch, symbols = self._buffers(trace.count)
+        count = lib.match_symbols(
+            self._view, trace.points, trace.count, trace.shape, turn, scratch, symbols
+        )
+        return np.frombuffer(ffi.buffer(symbols), np.uint8).reshape(-1, self._width)[:count]
+
+    def part(self, trace: Trace, start: int, stop: int) -> tuple[object, int]:
+        """A buffer with the symbols of some points of a growing trace, and their number."""
+        scratch, symbols = self._buffers(stop - start)
+        return symbols, lib.symbols_of(
+            self._view, trace.points, trace.count, start, stop, NO_TURN, scratch, symbols
         )
 
-    def whole(self, trace: Trace, turn: Turn) -> tuple[Any, int]:
-        """A buffer with the symbols of a trace that has ended, and their number."""
-        if self.streamed:
-            return self.part(trace, 0, trace.count)
-        count = trace.steps
-        turn = turn if self._upright else NO_TURN
-        return self._encode(trace.points + trace.shape.first, count, 0, count, turn)
+    def shares(self, trace: Trace, turn: Turn, bank: Bank) -> list[float]:
+        """`Comparison.shares` for a trace that has ended, and a bank of this encoder's symbols."""
+        count, shares = trace.count, ffi.new("double[]", bank.count)
+        scratch = uncleared("uint8_t[]", lib.match_scratch_size(count, bank.width))
+        lib.match_trace(
+            FASTEST_PATH,
+            self._view,
+            bank.c,
+            trace.points,
+            count,
+            trace.shape,
+            turn,
+            scratch,
+            shares,
+        )
+        return list(shares)
 
-    def part(self, trace: Trace, start: int, stop: int) -> tuple[Any, int]:
-        """The same for some points of a trace that may still be growing."""
-        return self._encode(trace.points, trace.count, start, stop, NO_TURN)
-
-    def _encode(
-        self, points: Any, count: int, start: int, stop: int, turn: Turn
-    ) -> tuple[Any, int]:
-        scratch = buffer("float", lib.SYMBOL_PLANES * (stop - start + 2 * REACH))
-        data = ffi.new("uint8_t[]", (stop - start) * self._width)
-        return data, lib.symbols_of(self._view, points, count, start, stop, turn, scratch, data)
+    def _buffers(self, points: int) -> tuple[object, object]:
+        scratch = uncleared("float[]", lib.SYMBOL_PLANES * (points + 2 * REACH))
+        return scratch, uncleared("uint8_t[]", points * self._width)

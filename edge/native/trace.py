@@ -16,21 +16,20 @@ MAX_POINTS = 16_000  # two minutes of ink, and the lifts between its strokes
 Turn = Any  # the core's trace_turn
 NO_TURN: Turn = (1.0, 0.0, 0.0)
 
-
-def buffer(kind: str, count: int) -> Any:
-    """Memory that is not cleared, so that only the part that is used costs anything."""
-    return ffi.from_buffer(f"{kind}[]", np.empty(count * ffi.sizeof(kind), np.uint8))
+# Like ffi.new, but only the part that is used costs anything.
+uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
 class Trace:
-    """It grows as samples are added. After `end`, it has a `shape`."""
+    """It grows as samples are added. After `end`, it has a `shape` and `steps`."""
 
     def __init__(self) -> None:
         self._ink_state, self._state = ffi.new("ink_state *"), ffi.new("trace_state *")
-        self._ink = buffer("ink_point", MAX_POINTS)
-        self.points = buffer("trace_point", MAX_POINTS)
+        self._ink = uncleared("ink_point[]", MAX_POINTS)
+        self.points = uncleared("trace_point[]", MAX_POINTS)
         self.shape = ffi.new("trace_shape *")
         self.count = 0
+        self.steps = 0  # the duration, without rests, pauses or stray dots
 
     @classmethod
     def of(cls, samples: Samples) -> "Trace":
@@ -50,6 +49,7 @@ class Trace:
     def end(self) -> None:
         self._extend(ffi.NULL, ffi.NULL, ffi.NULL, ffi.NULL, b"\0", 1)  # one pen-up row
         lib.trace_shape_of(self.points, self.count, self.shape)
+        self.steps = self.shape.end - self.shape.first
 
     def _extend(self, *samples: object) -> None:
         ink, state = self._ink_state, self._state
@@ -64,11 +64,6 @@ class Trace:
         """Rows of x, y, pressure, and the pause in ms before a stroke (or -1 within one)."""
         rows = ffi.buffer(self._ink, self._ink_state.count * ffi.sizeof("ink_point"))
         return np.frombuffer(rows, np.float32).reshape(-1, 4)
-
-    @property
-    def steps(self) -> int:
-        """The duration, without rests, pauses or stray dots."""
-        return int(self.shape.end - self.shape.first)
 
 
 class Outline:

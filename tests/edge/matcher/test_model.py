@@ -44,9 +44,8 @@ def test_the_papers_matcher_is_equation_9():
 @pytest.mark.parametrize("measure", ["NED1", "NED2", "NGLD"])
 def test_another_model_reads_the_same_template(measure, tmp_path):
     (tmp_path / "paper.json").write_bytes(paper_model({"x": 0.4, "y": 0.6}, measure).to_bytes())
-    own, forged = Verifier(model=tmp_path / "paper.json").scores(
-        enrolled(), [genuine(5), forgery(0)]
-    )
+    verifier = Verifier(model=tmp_path / "paper.json")
+    own, forged = (verifier.verify(enrolled(), s).score for s in (genuine(5), forgery(0)))
     assert 0 < forged < own < 1
 
 

@@ -147,11 +147,6 @@ def test_a_decision_names_what_weighed_most_against_it(reason, change):
     assert verifier.verify(enrolled(), change(genuine(5))).reasons[0] == reason
 
 
-def test_bulk_scores_are_those_of_verify():
-    probes = [genuine(5), forgery(0).without_pressure(), forgery(1)]
-    assert verifier.scores(enrolled(), probes) == pytest.approx(list(map(score, probes)))
-
-
 def test_update_fills_ten_places_and_keeps_the_enrolled():
     _, template = visits(verifier, enrolled(), map(genuine, range(5, 40)))
     template = Template.from_bytes(template.to_bytes())

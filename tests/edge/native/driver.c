@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "symbols.h"
+#include "match.h"
 
 static void *read_bytes(size_t size)
 {
@@ -68,16 +68,24 @@ static void encode(void)
         trace_add(&tracing, ink, inking.count, points, capacity)) {
         trace_shape shape;
         trace_shape_of(points, tracing.count, &shape);
-        const size_t first = view->streamed ? 0 : shape.first;
-        const size_t count = (view->streamed ? tracing.count : shape.end) - first;
-        const size_t width = view->count + (size_t)view->priced;
+        const size_t count = tracing.count, width = view->count + (size_t)view->priced;
         float *scratch = malloc(SYMBOL_PLANES * (count + 2 * SYMBOL_REACH) * sizeof *scratch);
         uint8_t *symbols = malloc(count * width);
-        const trace_turn turn =
-            view->upright ? trace_turn_onto(&shape, &shape) : (trace_turn){1, 0, 0};
-        const size_t written =
-            symbols_of(view, points + first, count, 0, count, turn, scratch, symbols);
-        fwrite(symbols, width, written, stdout);
+        const trace_turn turn = trace_turn_onto(&shape, &shape);
+        const uint32_t length =
+            (uint32_t)match_symbols(view, points, count, &shape, turn, scratch, symbols);
+        fwrite(symbols, width, length, stdout);
+        if (view->priced) { /* a trace is no distance from itself */
+            gld_bank bank = {width, 1, &length, gld_bank_width(&length, 1), NULL};
+            bank.planes = malloc((width + 1) * bank.width);
+            gld_bank_fill(&bank, symbols);
+            void *room = malloc(match_scratch_size(count, bank.width));
+            double share;
+            match_trace(GLD_PORTABLE, view, &bank, points, count, &shape, turn, room, &share);
+            if (share != 0)
+                exit(1);
+            free(bank.planes), free(room);
+        }
         free(scratch), free(symbols);
     }
     free(view), free(columns), free(down), free(ink), free(points);
