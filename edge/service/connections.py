@@ -82,7 +82,6 @@ class Listener:
             why = os.strerror(error.errno or 0)
             raise EdgeError(f"cannot listen on {address}: {why}") from None
         server.setblocking(False)
-        server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
         accepting = self._accept(server, tls if address.tls else None)
         self._accepting.append(asyncio.create_task(accepting))
         return Address(address.host, server.getsockname()[1], address.tls)
@@ -104,6 +103,7 @@ class Listener:
 
     async def _greet(self, client: socket.socket, tls: ssl.SSLContext | None) -> None:
         with suppress(OSError):
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             await asyncio.get_running_loop().connect_accepted_socket(
                 lambda: Connection(self._config, self._state, {}),
                 client,

@@ -18,6 +18,7 @@ from edge.service.connections import Address, Listener
 from edge.service.events import Hub
 from edge.store import Folder
 from edge.terminal import control, people
+from edge.terminal.messages import Event, Screen
 from edge.terminal.terminal import Terminal
 
 HOUSEKEEPING_S = 3600
@@ -54,13 +55,16 @@ class Daemon:
         self._stop = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
+        self._pad_state = ""
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._stop.set)
-        self.terminal.watchers.append(lambda _: self._set_timer())
-        self._pump()
+        self.terminal.watchers.append(self._changed)
+        if pad := self.terminal.station.pad:
+            loop.add_reader(pad.fileno(), self._pump)
+        self.terminal.announce()
         with self.terminal.store.folder.socket_address() as address:
             commands = asyncio.start_unix_server(
                 self._answer_commands, address, limit=MAX_CALL_BYTES
@@ -106,6 +110,13 @@ class Daemon:
         self.terminal.stop()
         self._hub.close()
         await self._listener.close()
+
+    def _changed(self, event: Event) -> None:
+        if isinstance(event, Screen):
+            self._set_timer()
+            if event.pad.state != self._pad_state:
+                self._pad_state = event.pad.state
+                log.info("pad: %s", event.pad.message)
 
     def _pump(self) -> None:
         self.terminal.pump(0)

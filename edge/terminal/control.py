@@ -111,6 +111,7 @@ def connect(state: str | None, *, pad: str | bool = False) -> Iterator[Door]:
     while (remote := find_daemon(folder)) is None:
         if terminal := try_opening(folder, pad, deadline):
             with closing(terminal):
+                terminal.station.wait_for_pad()
                 yield Local(terminal)
             return
     with closing(remote):

@@ -186,8 +186,9 @@ class Progress(Struct, frozen=True, kw_only=True):
 
 
 class PadState(Struct, frozen=True):
-    state: str  # connected, disconnected, or none when no pad is set up
+    state: Literal["connected", "disconnected", "none"]  # none: no pad is named, or was ever found
     message: str = ""
+    size_mm: tuple[float, float] | None = None
 
 
 class Screen(Struct, frozen=True):

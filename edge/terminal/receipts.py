@@ -2,18 +2,9 @@
 
 import hashlib
 
-import numpy as np
-
-from edge.formats import to_png, to_svg
-from edge.formats.picture import _lay_out
+from edge.formats import to_png, to_points, to_svg
 from edge.terminal.messages import Receipt, ReceiptFormat
 from firmware_bridge.samples import Samples
-
-
-def to_points(samples: Samples) -> bytes:
-    """A UnifiedPOS PointArray."""
-    lift = b"\xff" * 4
-    return b"".join(np.rint(s).astype("<u2").tobytes() + lift for s in _lay_out(samples)[0])
 
 
 def receipt_of(samples: Samples, format: ReceiptFormat) -> Receipt | None:

@@ -71,6 +71,10 @@ class Session:
         """Signatures that came with the request, so that no more can be asked for."""
         self.take(signatures[0])
 
+    def references(self) -> Sequence[Reference]:
+        """What is known of this signer, by which to judge when a signature has ended."""
+        return self.template.references if self.template else ()
+
     def show(self, status: str, retry: str | None = None) -> None:
         self.outcome.status, self.outcome.advice, self.outcome.retry = status, advice(status), retry
 
@@ -239,6 +243,9 @@ class Enrolment(Session):
         self._stop_at = min(len(self._earlier) + (self.request.count or MAX_REFERENCES), self._goal)
         self.outcome.collected, self.outcome.needed = len(self._signatures), self._goal
 
+    def references(self) -> Sequence[Reference]:
+        return [Reference.of(signature) for signature in self._signatures]
+
     def _load(self) -> Subject | None:
         try:
             subject = self.store.subject(self.name)
@@ -295,7 +302,7 @@ class Enrolment(Session):
             self._insist_on_pressure(signature)
         if too_simple(reference := Reference.of(signature)):
             raise Retry("it is too simple to protect anyone; sign the full name", code="too-simple")
-        outlines = [copies.outline(Reference.of(other)) for other in self._signatures]
+        outlines = [copies.outline(other) for other in self.references()]
         if copies.is_copy(reference, outlines):
             raise Retry("it is a copy of another; each must be signed afresh", code="copy")
         self._signatures.append(signature)

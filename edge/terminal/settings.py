@@ -11,7 +11,7 @@ from edge.terminal.policy import Policy
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pad: str | None = None  # DRIVER:PORT
+    pad: str | None = None  # DRIVER:PORT or "none"; left out, any pad that is plugged in
     listen: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] | str = "127.0.0.1:8470"
     posted_samples: bool = False  # whether a till or the page may send the pen samples itself
     trust_clock: bool = False  # for a clock kept by something other than systemd-timesyncd

@@ -2,17 +2,29 @@
 
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from edge.errors import EdgeError
-from edge.terminal.messages import Clear, Event, PadState, Pen
+from edge.matcher import Attempt
+from edge.terminal.capture import Capture
+from edge.terminal.messages import Clear, Event, Ink, PadState, Pen
 from edge.terminal.sessions import Session
 from edge.terminal.tally import Tally
+from firmware_bridge.samples import Samples
+
+if TYPE_CHECKING:
+    from firmware_bridge.pad import Pad
 
 MAX_RETRIES = 5
 LINGER_S = 5  # how long an outcome stays on the screen
+MAX_READS = 100  # to empty the port, so that a flood cannot hold the terminal
+GREETING_S = 3
+NO_PAD = "none"
 
 
 class Station:
+    """`spec` is DRIVER:PORT, `NO_PAD`, or None for any pad that is plugged in."""
+
     def __init__(
         self,
         spec: str | None,
@@ -20,51 +32,150 @@ class Station:
         publish: Callable[[Event], None],
         announce: Callable[[], None],
     ) -> None:
+        self.pad: Pad | None = None
+        if spec != NO_PAD:
+            import firmware_bridge.pad
+
+            self.pad = firmware_bridge.pad.Pad(spec)
         self.session: Session | None = None  # open, or ended and still on the screen
         self._tally, self._publish, self._announce = tally, publish, announce
+        self._is_named = spec is not None
+        self._capture = Capture()
+        self._attempt: Attempt | None = None
         self._deadline_s = 0.0
+        self._announced = self.pad_state()
 
     @property
     def open_session(self) -> Session | None:
         return self.session if self.session and not self.session.outcome.done else None
 
     def close(self) -> None:
-        pass
-
-    def fileno(self) -> int | None:
-        return None
-
-    def timeout_s(self) -> float | None:
-        return max(self._deadline_s - time.monotonic(), 0) if self.session else None
-
-    def pump(self, timeout_s: float) -> None:
-        time.sleep(timeout_s)
-        if self.session and time.monotonic() >= self._deadline_s:
-            if self.open_session:
-                self.fail(EdgeError("nobody signed in time", code="expired"))
-            else:
-                self.blank()
+        if self.pad:
+            self.pad.close()
 
     def pad_state(self) -> PadState:
-        return PadState("none", "no pad is set up; give `pad` in settings.toml, or --pad")
+        if self.pad is None:
+            return PadState("none", "no pad is set up; give `pad` in settings.toml, or --pad")
+        if (problem := self.pad.problem) is None:
+            return PadState("connected", self.pad.description, self.pad.size_mm)
+        was_expected = self._is_named or self._tally.pad_faults or problem.code != "no-device"
+        return PadState("disconnected" if was_expected else "none", str(problem))
 
     def ink(self) -> Iterator[Event]:
         yield Clear()
+        if len(samples := self._capture.samples):
+            yield _ink(samples)
+
+    # Time and the pad
+
+    def timeout_s(self) -> float | None:
+        """`pump` must be called by then, or sooner if the pad has something to read."""
+        waits = [self.pad.timeout_s()] if self.pad else []
+        if self.session:
+            waits.append(max(self._due_s() - time.monotonic(), 0))
+        return min((wait for wait in waits if wait is not None), default=None)
+
+    def pump(self, timeout_s: float) -> None:
+        self._read(timeout_s)
+        if not self.session or time.monotonic() < self._due_s():
+            return
+        if not self.open_session:
+            self.blank()
+        elif self._has_ink():
+            self._decide()
+        else:
+            self.fail(EdgeError("nobody signed in time", code="expired"))
+
+    def wait_for_pad(self) -> None:
+        """Give a pad whose port has just been opened the time to answer."""
+        deadline_s = time.monotonic() + GREETING_S
+        while self.pad and (problem := self.pad.problem) and time.monotonic() < deadline_s:
+            if problem.code not in ("silent", "garbled"):
+                break
+            self._read(0.05)
+
+    def _has_ink(self) -> bool:
+        return self._capture.deadline_ms is not None
+
+    def _due_s(self) -> float:
+        pause_ends_ms = self._capture.deadline_ms if self.open_session else None
+        return self._deadline_s if pause_ends_ms is None else pause_ends_ms / 1000
+
+    def _read(self, timeout_s: float) -> bool:
+        """Say whether any bytes came. Ink that no session asked for is dropped."""
+        if self.pad is None:
+            time.sleep(timeout_s)
+            return False
+        before = self.pad.bytes_read
+        try:
+            samples = self.pad.read(timeout_s)
+        except EdgeError as error:
+            self._tally.pad_faults += 1
+            self.fail(error)
+        else:
+            if len(samples) and (session := self.open_session):
+                self._add_ink(session, samples)
+        if (state := self.pad_state()) != self._announced:
+            self._announced = state
+            self._announce()
+        return self.pad.bytes_read > before
+
+    def _catch_up(self) -> None:
+        for _ in range(MAX_READS):
+            if not self._read(0):
+                break
+
+    def _add_ink(self, session: Session, samples: Samples) -> None:
+        is_first, session.source = not self._has_ink(), "pad"
+        with self._tally.guarding(session, retries=MAX_RETRIES):
+            if len(samples := self._capture.add(samples, time.monotonic() * 1000)):
+                self._match(session, samples)
+                if is_first:
+                    session.show("signing")
+                    self._announce()
+                self._publish(_ink(samples))
+            return
+        self._moved_on()  # the guard caught an error
+
+    def _match(self, session: Session, samples: Samples) -> None:
+        if session.template is None:
+            return
+        if self._attempt is None:
+            pressure = samples.pressure is not None
+            self._attempt = session.verifier.begin(session.template, pressure=pressure)
+        before = self._attempt.rows
+        self._attempt.feed(samples)
+        self._tally.rows += self._attempt.rows - before
+
+    def _decide(self) -> None:
+        if session := self.open_session:
+            session.source = "pad"
+            with self._tally.guarding(session, signatures=1, retries=MAX_RETRIES):
+                if self.pad:
+                    self.pad.check_losses()
+                session.take(self._capture.signature(), self._attempt)
+            self._moved_on()
+
+    # What a till or a signer asks for
 
     def begin(self, session: Session, *, needs_pad: bool) -> None:
         if self.open_session:
             raise EdgeError("another session is using the pad", code="busy")
+        self._catch_up()
         self.session = session
-        if needs_pad:
-            self.fail(EdgeError(self.pad_state().message, code="pad-disconnected"))
-        else:
-            self._moved_on()
+        self._moved_on()
+        if needs_pad and (pad := self.pad_state()).state != "connected":
+            self.fail(EdgeError(pad.message, code="pad-disconnected"))
 
     def done(self) -> None:
-        self.submit(Pen(t_ms=[], x=[], y=[]))
+        self._catch_up()
+        self._decide()
 
     def clear(self) -> None:
-        self._publish(Clear())
+        self._catch_up()
+        if session := self.open_session:
+            session.show("waiting")
+            self._moved_on()
 
     def submit(self, pen: Pen) -> None:
         if session := self.open_session:
@@ -80,15 +191,23 @@ class Station:
             self._moved_on()
 
     def blank(self) -> None:
-        self.session = None
+        self.session, self._capture = None, Capture()
         self._publish(Clear())
         self._announce()
 
     def _moved_on(self) -> None:
-        session = self.open_session
-        self._deadline_s = time.monotonic() + (
-            session.policy.session_timeout_s if session else LINGER_S
-        )
-        if session:
+        """The signature so far is finished with: ask for another, or show the outcome."""
+        self._attempt = None
+        if self.pad:
+            self.pad.clear()
+        if session := self.open_session:
+            self._capture = Capture(session.references())
+            self._deadline_s = time.monotonic() + session.policy.session_timeout_s
             self._publish(Clear())
+        else:
+            self._deadline_s = time.monotonic() + LINGER_S
         self._announce()
+
+
+def _ink(samples: Samples) -> Ink:
+    return Ink(samples.x.round(2).tolist(), samples.y.round(2).tolist(), samples.down.tolist())

@@ -32,6 +32,7 @@ ADVICE = {
     "busy": "The pad is in use. Wait, or cancel the other session.",
     # Faults.
     "pad-disconnected": "Check the pad's cable, then start again.",
+    "pad-noisy": "The pad lost too much of the signature. Check its cable, then start again.",
     "damaged-record": f"{_OTHER_WAY} A supervisor can enrol the customer again.",
     "disk-full": _CALL_SUPPORT,
     "store-fault": _CALL_SUPPORT,

@@ -30,7 +30,7 @@ from edge.terminal.policy import Policy
 from edge.terminal.recent import Recent
 from edge.terminal.sessions import SESSIONS, Rules
 from edge.terminal.settings import Settings
-from edge.terminal.station import Station
+from edge.terminal.station import NO_PAD, Station
 from edge.terminal.tally import Tally
 from edge.terminal.tills import Tills
 
@@ -58,7 +58,7 @@ class Terminal:
             self.tills = Tills(self.store)
             self.fleet = Fleet(self)
             self.rules = self.rules_for(self.store.document("setup", Setup) or Setup())
-            spec = settings.pad if pad is True else pad or None
+            spec = settings.pad if pad is True else pad or NO_PAD
             self.station = Station(spec, self.tally, self._publish, self.announce)
         except BaseException:
             self.store.close()
