@@ -1,0 +1,91 @@
+"""What all drivers share: their requests, their counts, and the gathering of ink."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from firmware_bridge.samples import Samples, join
+
+MAX_JUMP_MM = 20  # between two reports; over 2 m/s at the slowest pad's rate
+NOTHING = join([])
+
+
+@dataclass(frozen=True)
+class Line:
+    """A serial line's settings, with 8 data bits and 1 stop bit."""
+
+    baud: int
+    odd_parity: bool = False
+    dtr: bool = True
+
+
+@dataclass(frozen=True)
+class Ioctl:
+    """A request to the kernel. What it puts in the argument's buffer goes to `reply`."""
+
+    code: int
+    argument: bytes | int
+    reply: Callable[[bytes], None] | None = None
+    optional: bool = False  # some devices refuse it, and work all the same
+
+
+Request = bytes | Ioctl  # bytes are to be written
+
+
+class Driver:
+    """Gives ink, and one pen-up row after each stroke: mm from the pad's bottom left corner."""
+
+    line: Line | None = None  # None for a device that is not a serial port
+    ready = False  # the pad has said what it is; until then `start` may be called again
+    has_pressure = False
+    size_mm = (0.0, 0.0)
+
+    def __init__(self) -> None:
+        self.requests: list[Request] = []  # the owner carries them out, and empties the list
+        self.frames = self.lost_frames = 0
+        self._rows: list[tuple[float, float, float, float, bool]] = []
+        self._pen: tuple[float, float, float] | None = None  # the last ink, while the pen is down
+        self._suspect: tuple[float, float] | None = None
+
+    def start(self) -> None:
+        """Set the pad up, and ask it to describe itself."""
+
+    def clear_screen(self) -> None:
+        """Wipe the ink from the pad's own screen, if it has one."""
+
+    def feed(self, data: bytes, arrival_ms: float) -> Samples:
+        self._decode(data, arrival_ms)
+        if not self._rows:
+            return NOTHING
+        t_ms, x, y, pressure, down = np.array(self._rows).T.copy()
+        self._rows.clear()
+        return Samples(t_ms, x, y, pressure if self.has_pressure else None, down > 0)
+
+    def _decode(self, data: bytes, arrival_ms: float) -> None:
+        raise NotImplementedError
+
+    def _ink(self, t_ms: float, x: float, y: float, pressure: float) -> None:
+        self._pen = (t_ms, x, y)
+        self._rows.append((t_ms, x, y, pressure, True))
+
+    def _lift(self) -> None:
+        if self._pen:
+            self._rows.append((*self._pen, 0, False))
+        self._pen = self._suspect = None
+
+    def _jumps(self, x: float, y: float) -> bool:
+        """Whether to drop ink that no hand could have reached, where there is no checksum.
+
+        If the next report agrees with the dropped one, the pen is there, and a lift was missed.
+        """
+        suspect, self._suspect = self._suspect, None
+        if not self._pen or math.dist(self._pen[1:], (x, y)) <= MAX_JUMP_MM:
+            return False
+        if suspect and math.dist(suspect, (x, y)) <= MAX_JUMP_MM:
+            self._lift()
+            return False
+        self._suspect = (x, y)
+        self.lost_frames += 1
+        return True

@@ -1,0 +1,255 @@
+"""The pad that a terminal holds: found, opened and reopened, with no thread and no polling."""
+
+import select
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from firmware_bridge.discovery import Device, find_devices
+from firmware_bridge.drivers.base import NOTHING, Driver
+from firmware_bridge.errors import EdgeError
+from firmware_bridge.port import LOST, Port
+from firmware_bridge.samples import Samples, join
+from firmware_bridge.spec import Spec
+
+FIRST_RETRY_S, SLOWEST_RETRY_S = 0.05, 2.0
+GREET_EVERY_S = 1.0
+LISTEN_S = 3.0  # how long a device that may be a pad gets to say so
+MAX_READS = 64  # in one call, so that a flood cannot starve the caller
+TOLERATED_LOSSES, TOLERATED_LOSS_SHARE = 3, 0.05
+SAMPLE_BYTES = 24
+
+
+class Pad:
+    """Wait until `fileno` is readable or `timeout_s` has passed, then `read`.
+
+    `spec` is `DRIVER:PORT`, or None for any known pad. A pad that is absent is no error: see
+    `problem`. `tap` is given every read, with its arrival time in ms.
+    """
+
+    def __init__(
+        self, spec: str | None = None, *, tap: Callable[[float, bytes], None] | None = None
+    ) -> None:
+        self._wanted, self._tap = Spec.parse(spec), tap
+        self._spec = self._wanted  # with the driver and port in use
+        self._poll = select.epoll()
+        self._port: Port | None = None
+        self._driver = Driver()
+        self._device: Device | None = None
+        self._strangers: set[tuple[str, int]] = set()  # listened to in vain
+        self._failure = EdgeError("the pad is not open yet", code="no-device")
+        self._retry_s, self._due_s, self._opened_s = FIRST_RETRY_S, 0.0, 0.0
+        self._earlier = (0, 0)  # frames and losses on earlier connections
+        self._before_read = (0, 0)
+        self._at_first_ink: tuple[int, int] | None = None
+        self.bytes_read, self.last_bytes = 0, b""  # on this connection
+        self.read()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def connected(self) -> bool:
+        return self._port is not None and self._driver.ready
+
+    @property
+    def problem(self) -> EdgeError | None:
+        """Why the pad is not connected."""
+        if self.connected:
+            return None
+        return self.complaint() if self._port else self._failure
+
+    @property
+    def description(self) -> str:
+        name = f" ({self._device.name})" if self._device else ""
+        return f"{self._spec.driver}:{self._spec.port}{name}" if self._spec.port else "no pad"
+
+    @property
+    def has_pressure(self) -> bool:
+        """A Topaz pad shows this only once the pen has been on it."""
+        return self._driver.has_pressure
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        return self._driver.size_mm
+
+    @property
+    def frames(self) -> int:
+        return self._earlier[0] + self._driver.frames
+
+    @property
+    def lost_frames(self) -> int:
+        return self._earlier[1] + self._driver.lost_frames
+
+    def fileno(self) -> int:
+        """The same number for the pad's whole life, however often it is unplugged."""
+        return self._poll.fileno()
+
+    def timeout_s(self) -> float | None:
+        return None if self.connected else max(self._due_s - time.monotonic(), 0)
+
+    def read(self, timeout_s: float = 0) -> Samples:
+        """New samples, waiting at most this long. Raises, once, when a connected pad is lost."""
+        due_s, was_connected = self.timeout_s(), self.connected
+        readable = self._poll.poll(max(timeout_s if due_s is None else min(timeout_s, due_s), 0))
+        try:
+            samples = self._drain() if readable else NOTHING
+            if self.timeout_s() == 0:
+                (self._greet if self._port else self._connect)()
+            if self.connected and not was_connected:
+                self._retry_s = FIRST_RETRY_S
+                self._driver.clear_screen()
+            self._carry_out()
+        except EdgeError as error:
+            self._drop(error)
+            if was_connected:
+                raise EdgeError(str(error), code=LOST) from error
+            return NOTHING
+        return samples
+
+    def clear(self) -> None:
+        """Wipe the screen, and count losses afresh from the next ink."""
+        self._at_first_ink = None
+        if self.connected:
+            self._driver.clear_screen()
+            with suppress(EdgeError):  # the next read reports a pad that is gone
+                self._carry_out()
+
+    def check_losses(self) -> None:
+        """Raise if so much of this signature was lost that no decision on it would be fair."""
+        frames, lost = self._at_first_ink or (self.frames, self.lost_frames)
+        frames, lost = self.frames - frames, self.lost_frames - lost
+        if lost > max(TOLERATED_LOSSES, TOLERATED_LOSS_SHARE * (frames + lost)):
+            raise EdgeError(
+                f"{lost} of the pad's {frames + lost} frames were lost or corrupt; "
+                "check its cable, and run `edge-verify pad check`",
+                code="pad-noisy",
+            )
+
+    def complaint(self) -> EdgeError:
+        """What is wrong with an open port that has given no good frames."""
+        if self.bytes_read:
+            return EdgeError(
+                f"bytes arrive on {self._spec.port}, but do not parse as {self._spec.driver}: "
+                f"{self.last_bytes.hex(' ')}; check the driver, the model and the baud rate",
+                code="garbled",
+            )
+        return EdgeError(
+            f"{self._spec.port} is open but silent; check the pad's power, that this is its port, "
+            "and that the pen is its own",
+            code="silent",
+        )
+
+    def close(self) -> None:
+        self.clear()
+        self._drop(EdgeError("the pad is closed", code="no-device"))
+        self._poll.close()
+
+    def _drain(self) -> Samples:
+        parts: list[Samples] = []
+        while self._port and len(parts) < MAX_READS and (data := self._port.read()):
+            arrival_ms = time.monotonic() * 1000
+            if self._tap:
+                self._tap(arrival_ms, data)
+            self.bytes_read += len(data)
+            self.last_bytes = (self.last_bytes + data)[-SAMPLE_BYTES:]
+            parts.append(samples := self._driver.feed(data, arrival_ms))
+            if self._at_first_ink is None and len(samples):
+                self._at_first_ink = self._before_read
+            self._before_read = self.frames, self.lost_frames
+            if self._driver.line:  # one read empties a serial port; hidraw gives one report
+                break
+        return parts[0] if len(parts) == 1 else join(parts)
+
+    def _carry_out(self) -> None:
+        while self._port and self._driver.requests:
+            self._port.carry_out(self._driver.requests.pop(0))
+
+    def _connect(self) -> None:
+        failures = []
+        for spec, device in self._candidates():
+            driver = spec.new_driver()
+            try:
+                port = Port(spec.port, driver.line)
+            except EdgeError as error:
+                failures.append(error)
+                continue
+            self._earlier = self._before_read = self.frames, self.lost_frames
+            self._port, self._driver, self._spec, self._device = port, driver, spec, device
+            self._opened_s, self.bytes_read, self.last_bytes = time.monotonic(), 0, b""
+            try:
+                self._poll.register(port.fd, select.EPOLLIN)
+            except OSError:
+                raise EdgeError(f"{spec.port} is not a pad", code="unsupported") from None
+            self._greet()
+            return
+        raise failures[0]
+
+    def _greet(self) -> None:
+        now_s = time.monotonic()
+        guessed = not self._wanted.port and self._device and self._device.use == "listen"
+        if guessed and now_s - self._opened_s >= LISTEN_S:
+            self._strangers.add(_plugging(self._spec.port))
+            raise self.complaint()
+        self._due_s = now_s + GREET_EVERY_S
+        self._driver.start()
+        self._carry_out()
+
+    def _candidates(self) -> list[tuple[Spec, Device | None]]:
+        """Looked up afresh each time, since a replugged pad may come back under another name."""
+        wanted, devices = self._wanted, find_devices()
+        if wanted.port:
+            return [self._named(devices)]
+        devices = [device for device in devices if wanted.driver in ("", device.driver)]
+        usable = [
+            (replace(wanted, driver=device.driver, port=device.port), device)
+            for device in devices
+            if device.use in ("known", "listen") and _plugging(device.port) not in self._strangers
+        ]
+        if usable:
+            return list(usable)
+        for device in devices:
+            if device.use in ("unsupported", "no-node"):
+                raise EdgeError(f"{device.name}: {device.note}", code=device.use)
+        raise EdgeError(
+            "no pad found; plug one in, or name it with --pad (see `edge-verify pad list`)",
+            code="no-device",
+        )
+
+    def _named(self, devices: list[Device]) -> tuple[Spec, Device | None]:
+        """The named port at first. From then on, the device that was there, wherever it is."""
+        path = Path(self._wanted.port).resolve()
+        there = next((device for device in devices if Path(device.port).resolve() == path), None)
+        first = self._device
+        if not first or (there and there.identity == first.identity):
+            return self._wanted, there
+        if there and there.driver == self._wanted.driver:  # a replacement pad
+            return self._wanted, there
+        same = [device for device in devices if device.port and device.identity == first.identity]
+        # With no serial number, another cable of the same make could be the printer's.
+        if len(same) == 1 and (first.serial or first.driver):
+            return replace(self._wanted, port=same[0].port), same[0]
+        raise EdgeError(f"{first.name} is no longer plugged in; check the cable", code="no-device")
+
+    def _drop(self, error: EdgeError) -> None:
+        if self._port:  # closed at once: held open, it would push the pad to another name
+            with suppress(OSError):
+                self._poll.unregister(self._port.fd)
+            self._port.close()
+        self._port, self._failure = None, error
+        self._due_s = time.monotonic() + self._retry_s
+        self._retry_s = min(2 * self._retry_s, SLOWEST_RETRY_S)
+
+
+def _plugging(port: str) -> tuple[str, int]:
+    """Tells one plugging-in of a device from the next, which makes its node anew."""
+    try:
+        return port, Path(port).stat().st_ino
+    except OSError:
+        return port, 0

@@ -1,0 +1,138 @@
+"""A pad that is not there: a twin's bytes on a pseudo-terminal, for demos and tests."""
+
+import os
+import select
+import tempfile
+import threading
+import time
+import tty
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from firmware_bridge.errors import EdgeError
+from firmware_bridge.samples import Samples
+from firmware_bridge.twins import OpenTwin, StuTwin, TopazTwin, Twin
+
+KINDS: dict[str, tuple[str, Callable[[], Twin]]] = {
+    "topaz": ("topaz", TopazTwin),
+    "topaz-pressure": ("topaz", partial(TopazTwin, pressure=True)),
+    "wacom-stu": ("wacom-stu", StuTwin),
+    "open": ("open", OpenTwin),
+}
+TICK_S = 0.05
+STALL_S = 5
+
+
+class VirtualPad:
+    """Give `spec` to a `Pad` or to `--pad`. It stays the same through `unplug` and `plug`."""
+
+    def __init__(self, kind: str = "topaz") -> None:
+        driver, self._new_twin = KINDS[kind]
+        self._folder = tempfile.TemporaryDirectory(prefix="virtual-pad-")
+        self.path = Path(self._folder.name, "pad")
+        # Playing at once, or on a busy machine, would mislead a driver that measures the rate.
+        rate = f",rate={self._new_twin().rate_hz}" if driver == "topaz" else ""
+        self.spec = f"{driver}:{self.path}{rate}"
+        self.received = bytearray()  # all that hosts have written
+        self._sending = threading.RLock()
+        self._unplugged = threading.Event()
+        self._unplugged.set()
+        self.plug()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def clears(self) -> int:
+        """How often the screen was wiped since the pad was plugged in."""
+        return self._twin.clears
+
+    def plug(self) -> None:
+        self.unplug()
+        self._master, slave = os.openpty()
+        tty.setraw(slave)
+        name = os.ttyname(slave)
+        os.close(slave)  # so that the master can tell when a host has it open
+        os.set_blocking(self._master, False)
+        self._twin, self._t_ms = self._new_twin(), 0.0
+        self._heard = threading.Event()
+        self._unplugged.clear()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+        self.path.symlink_to(name)
+
+    def unplug(self) -> None:
+        if not self._unplugged.is_set():
+            self._unplugged.set()
+            self.path.unlink(missing_ok=True)
+            self._thread.join()
+            with self._sending:
+                os.close(self._master)
+
+    def close(self) -> None:
+        self.unplug()
+        self._folder.cleanup()
+
+    def wait_for_host(self, timeout_s: float = 30) -> None:
+        """Until a host has opened the port and set the pad up. It loses what is sent before."""
+        if not self._heard.wait(timeout_s):
+            raise EdgeError(f"nothing opened the virtual pad in {timeout_s:g} s")
+
+    def play(self, samples: Samples, *, realtime: bool = True) -> None:
+        """Write a signature on the pad. Without `realtime`, all its bytes are sent at once."""
+        with self._sending:
+            start_ms, start_s = self._t_ms + 1000, time.monotonic()
+            reads = list(self._twin.reads(samples, start_ms))
+            self._t_ms = reads[-1][0] if reads else start_ms
+            if not realtime:
+                self.write(b"".join(data for _, data in reads))
+                return
+            for arrival_ms, data in reads:
+                due_s = start_s + (arrival_ms - start_ms) / 1000
+                if self._unplugged.wait(due_s - time.monotonic()):
+                    return
+                self.write(data)
+
+    def write(self, data: bytes) -> None:
+        """Send raw bytes. As on a real line, they are lost if nobody takes them."""
+        with self._sending, suppress(OSError):
+            while data and not self._unplugged.is_set() and self._has_host():
+                if not select.select([], [self._master], [], STALL_S)[1]:
+                    return
+                data = data[os.write(self._master, data) :]
+
+    def _has_host(self) -> bool:
+        poll = select.poll()
+        poll.register(self._master, select.POLLHUP)
+        return not poll.poll(0)
+
+    def _serve(self) -> None:
+        hellos = 0
+        while not self._unplugged.is_set():
+            if not self._has_host():
+                hellos = 0
+                self._heard.clear()
+                self._unplugged.wait(TICK_S / 5)
+            elif select.select([self._master], [], [], TICK_S)[0]:
+                self._answer()
+            elif self._sending.acquire(blocking=False):  # never in the middle of a signature
+                hello = self._twin.idle()
+                self.write(hello)
+                self._sending.release()
+                if hello and (hellos := hellos + 1) >= 3:  # this kind of host never writes
+                    self._heard.set()
+
+    def _answer(self) -> None:
+        with suppress(OSError):
+            data, clears = os.read(self._master, 4096), self.clears
+            self.received += data
+            if reply := self._twin.answer(data):
+                os.write(self._master, reply)
+            if self.clears > clears:
+                self._heard.set()
