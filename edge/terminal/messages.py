@@ -231,9 +231,9 @@ class Sharing(Struct, frozen=True, kw_only=True):
     def summary(self) -> str:
         lag = "never yet in step" if self.behind_s is None else f"{self.behind_s:,} s behind"
         parts = ["in step" if self.connected and not self.unfetched else lag]
-        parts += [f"{self.unfetched:,} changes to fetch"] * bool(self.unfetched)
-        parts += [f"{self.unsent_changes:,} changes to send"] * bool(self.unsent_changes)
-        parts += [f"{self.unsent_records:,} audit records to send"] * bool(self.unsent_records)
+        parts += [f"changes to fetch: {self.unfetched:,}"] * bool(self.unfetched)
+        parts += [f"changes to send: {self.unsent_changes:,}"] * bool(self.unsent_changes)
+        parts += [f"audit records to send: {self.unsent_records:,}"] * bool(self.unsent_records)
         return ", ".join(parts) + f" ({self.problem})" * bool(self.problem)
 
 

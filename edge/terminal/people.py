@@ -157,5 +157,5 @@ def _standing(terminal: "Terminal", subject: Subject) -> Standing:
         failures=subject.failures,
         wait_s=wait_s,
         consent=subject.consent,
-        retraining_consent=subject.donation and subject.donation.consent,
+        retraining_consent=subject.donation.consent if subject.donation else None,
     )

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from edge.errors import EdgeError
+from edge.errors import BadInput, EdgeError, Retry
 from edge.matcher import Attempt
+from edge.signature import Signature
 from edge.terminal.capture import Capture
 from edge.terminal.messages import Clear, Event, Ink, PadState, Pen
 from edge.terminal.sessions import Session
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 MAX_RETRIES = 5
 LINGER_S = 5  # how long an outcome stays on the screen
 MAX_READS = 100  # to empty the port, so that a flood cannot hold the terminal
+MAX_PREPARED_ROWS = 5000  # past this, the work would not fit between two strokes
 GREETING_S = 3
 NO_PAD = "none"
 
@@ -42,6 +45,7 @@ class Station:
         self._is_named = spec is not None
         self._capture = Capture()
         self._attempt: Attempt | None = None
+        self._signature: Signature | None = None  # all the ink so far, while the pen is up
         self._deadline_s = 0.0
         self._announced = self.pad_state()
 
@@ -134,6 +138,7 @@ class Station:
                     session.show("signing")
                     self._announce()
                 self._publish(_ink(samples))
+                self._prepare(session, samples)
             return
         self._moved_on()  # the guard caught an error
 
@@ -147,13 +152,21 @@ class Station:
         self._attempt.feed(samples)
         self._tally.rows += self._attempt.rows - before
 
+    def _prepare(self, session: Session, latest: Samples) -> None:
+        """Use the time that the pen is in the air, since any lift may be the last."""
+        self._signature = None
+        if not latest.down[-1] and len(self._capture.samples) <= MAX_PREPARED_ROWS:
+            with suppress(Retry, BadInput):  # more ink may mend it
+                self._signature = self._capture.signature()
+                session.prepare(self._signature)
+
     def _decide(self) -> None:
         if session := self.open_session:
             session.source = "pad"
             with self._tally.guarding(session, signatures=1, retries=MAX_RETRIES):
                 if self.pad:
                     self.pad.check_losses()
-                session.take(self._capture.signature(), self._attempt)
+                session.take(self._signature or self._capture.signature(), self._attempt)
             self._moved_on()
 
     # What a till or a signer asks for
@@ -197,7 +210,7 @@ class Station:
 
     def _moved_on(self) -> None:
         """The signature so far is finished with: ask for another, or show the outcome."""
-        self._attempt = None
+        self._attempt = self._signature = None
         if self.pad:
             self.pad.clear()
         if session := self.open_session:

@@ -11,9 +11,11 @@ from edge.matcher import Model, Verifier
 from edge.store import Entry, Folder, Store
 from edge.terminal.clock import Clock, iso
 from edge.terminal.control import operation
+from edge.terminal.enrolment import Enrolment
 from edge.terminal.messages import (
     OWNER,
     Caller,
+    Capture,
     Enroll,
     Event,
     Health,
@@ -28,11 +30,19 @@ from edge.terminal.messages import (
 )
 from edge.terminal.policy import Policy
 from edge.terminal.recent import Recent
-from edge.terminal.sessions import SESSIONS, Rules
+from edge.terminal.sessions import Capturing, Overriding, Rules, Session
 from edge.terminal.settings import Settings
 from edge.terminal.station import NO_PAD, Station
 from edge.terminal.tally import Tally
 from edge.terminal.tills import Tills
+from edge.terminal.verification import Verification
+
+SESSIONS: dict[type, type[Session]] = {
+    Verify: Verification,
+    Enroll: Enrolment,
+    Capture: Capturing,
+    Override: Overriding,
+}
 
 
 class Setup(msgspec.Struct, frozen=True):

@@ -91,7 +91,9 @@ def test_posted_samples_are_off_by_default(counter):
 
 
 def test_an_abandoned_session_expires_and_frees_the_pad(tmp_path):
-    with Daemon(tmp_path, settings="posted_samples = true\npolicy.session_timeout_s = 0.1") as daemon:
+    with Daemon(
+        tmp_path, settings="posted_samples = true\npolicy.session_timeout_s = 0.1"
+    ) as daemon:
         till = daemon.till()
         assert till.ask("/v1/capture?wait=60", reference="1")["status"] == "expired"
         assert till.ask("/v1/capture", reference="2")["status"] == "waiting"

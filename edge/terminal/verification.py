@@ -1,0 +1,127 @@
+"""A verification: lockout, the match, the check for a copy, and template update."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from edge.errors import EdgeError
+from edge.fleet.donations import with_sample
+from edge.matcher import Attempt, Decision, Reference, Template
+from edge.signature import Signature
+from edge.store import Sample, Subject
+from edge.terminal import copies
+from edge.terminal.clock import iso
+from edge.terminal.messages import (
+    Receipt,
+    Verify,
+)
+from edge.terminal.policy import Policy
+from edge.terminal.receipts import receipt_of
+from edge.terminal.sessions import Session
+
+
+class Verification(Session):
+    kind = "verify"
+    request: Verify
+    _stored: bytes | None = None
+    _prepared: tuple[Signature, Reference, Receipt | None] | None = None
+
+    def open(self) -> None:
+        self._load()
+
+    def _load(self) -> tuple[Subject, Template]:
+        """Read again before deciding: another till may have changed the subject meanwhile."""
+        subject = self.store.subject(self.name)
+        if subject is None or subject.template is None:
+            raise EdgeError(_not_enrolled(subject, self.policy), code="not-enrolled")
+        if wait_s := self.policy.wait_s(subject, self.clock.now()):
+            self.outcome.wait_s = wait_s
+            raise EdgeError(
+                f"{subject.failures} failures in a row; try again in {wait_s} s", code="locked"
+            )
+        if self.template is None or subject.template != self._stored:
+            self._stored, self.template = subject.template, Template.from_bytes(subject.template)
+            self._outlines = tuple(map(copies.outline, self.template.references))
+        return subject, self.template
+
+    def prepare(self, signature: Signature) -> None:
+        if self.request.receipt != "png":  # too slow to fit between two strokes on a Pi
+            self._prepared = signature, *self._study(signature)
+
+    def _study(self, signature: Signature) -> tuple[Reference, Receipt | None]:
+        if self._prepared and self._prepared[0] is signature:
+            return self._prepared[1:]
+        return Reference.of(signature), receipt_of(signature, self.request.receipt)
+
+    def take(self, signature: Signature, attempt: Attempt | None = None) -> None:
+        streamed_against = self.template
+        subject, template = self._load()
+        if template.has_pressure:
+            self._insist_on_pressure(signature)
+        if attempt is not None and template is streamed_against:
+            decision = attempt.finish()
+        else:
+            decision = self.verifier.verify(template, signature)
+        probe, receipt = self._study(signature)
+        facts: dict[str, Any] = {
+            "receipt": receipt,
+            "score": float(decision.score),
+            "threshold": float(decision.threshold),
+        }
+        if copies.is_copy(probe, self._outlines + subject.recent):
+            self._reject(
+                subject, "it is a copy of an earlier signature", reasons=("copy",), **facts
+            )
+        elif not decision.accepted:
+            self._reject(
+                self._donated(subject, probe, decision), "", reasons=decision.reasons, **facts
+            )
+        else:
+            updated = self._updated(template, signature, decision)
+            subject = replace(
+                self._donated(subject, probe, decision),
+                template=updated or subject.template,
+                recent=(*subject.recent, copies.outline(probe))[-self.policy.remembered_accepts :],
+                failures=0,
+                last_failure=None,
+                last_seen=self.clock.now(),
+            )
+            self.end("accepted", save=subject, template_updated=bool(updated), **facts)
+
+    def _reject(self, subject: Subject, message: str, **facts: Any) -> None:
+        if not self.policy.observe_only:
+            now = self.clock.now()
+            facts["save"] = replace(subject, failures=subject.failures + 1, last_failure=now)
+        elif subject.donation:
+            facts["save"] = subject
+        self.end("rejected", message, **facts)
+        if self.outcome.status == "rejected":
+            self.outcome.wait_s = self.policy.wait_s(facts["save"], now)
+
+    def _donated(self, subject: Subject, probe: Reference, decision: Decision) -> Subject:
+        if subject.donation is None:
+            return subject
+        sample = Sample(
+            signature=probe.to_bytes(),
+            time=iso(self.clock.now()),
+            accepted=bool(decision.accepted),
+            score=float(decision.score),
+            threshold=float(decision.threshold),
+            model=self.verifier.model.id,
+            operating_point=self.policy.operating_point,
+        )
+        return with_sample(subject, sample)
+
+    def _updated(
+        self, template: Template, signature: Signature, decision: Decision
+    ) -> bytes | None:
+        if not self.policy.template_update:
+            return None
+        updated = self.verifier.update(template, signature, decision)
+        return None if updated is None else updated.to_bytes()
+
+
+def _not_enrolled(subject: Subject | None, policy: Policy) -> str:
+    if subject is None:
+        return "nobody is enrolled under this name"
+    return f"the enrolment has {len(subject.gathered)} of {policy.references} signatures"
