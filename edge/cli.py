@@ -20,6 +20,8 @@ COMMANDS = {
     "pair": "give a till a token, and the certificate to trust",
     "tills": "list paired tills, or revoke one",
     "certificate": "show or renew the TLS certificate",
+    "pad": "list or check pads, or record a signature from one",
+    "convert": "write a signature file as CSV, ISO 19794-7, SVG or PNG",
     "status": "show the terminal's health",
     "doctor": "check the whole set-up, and say what to fix",
     "bench": "measure how fast this machine verifies",

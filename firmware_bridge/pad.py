@@ -76,6 +76,11 @@ class Pad:
         return self._driver.has_pressure
 
     @property
+    def described_itself(self) -> bool:
+        """Whether being connected proves that a pad is there. A Topaz port might be anything."""
+        return self.connected and not type(self._driver).ready
+
+    @property
     def size_mm(self) -> tuple[float, float]:
         return self._driver.size_mm
 

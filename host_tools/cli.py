@@ -10,6 +10,7 @@ from edge.commands import FAILED, dispatch
 
 COMMANDS: dict[str, str] = {
     "synth": "write a synthetic corpus, to try the other commands with no data",
+    "collect": "record genuine signatures and forgeries from a pad into a corpus",
     "evaluate": "measure how often a model is wrong on a corpus",
     "train": "fit the LSVM and its thresholds to a corpus, and write a model",
     "analyze": "find which channels give the least error, by a sweep and a chi-square test",

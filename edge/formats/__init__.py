@@ -14,6 +14,8 @@ from edge.signature import Signature
 
 __all__ = [
     "MAX_FILE_BYTES",
+    "WRITERS",
+    "check_output",
     "parse_signature",
     "read_signature",
     "to_csv",
@@ -69,9 +71,16 @@ def parse_signature(data: bytes, name: str, *, rate_hz: float | None = None) -> 
 
 def write_signature(path: str | os.PathLike[str], signature: Signature) -> None:
     """Write the format that the suffix names: .csv, .iso (or .sdi), .svg or .png."""
-    if not (writer := WRITERS.get(Path(path).suffix.lower())):
+    check_output(Path(path))
+    write_file(path, WRITERS[Path(path).suffix.lower()](signature))
+
+
+def check_output(path: Path) -> None:
+    """Refuse a name that `write_signature` cannot use, before anyone has signed in vain."""
+    if path.suffix.lower() not in WRITERS:
         raise BadInput(f"{path}: the name must end in one of {', '.join(WRITERS)}")
-    write_file(path, writer(signature))
+    if not os.access(path.parent, os.W_OK):
+        raise BadInput(f"cannot write {path}: its folder is missing, or not yours to write in")
 
 
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
@@ -79,6 +88,9 @@ def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}")
     try:
+        if target.exists() and not target.is_file():  # a pipe or a device must stay one
+            target.write_bytes(data)
+            return
         partial.touch(mode=0o600)
         partial.write_bytes(data)
         partial.replace(target)

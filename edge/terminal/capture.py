@@ -1,6 +1,7 @@
 """When a signature ends. It reads no clock, and knows nothing of the score."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
@@ -10,7 +11,36 @@ from edge.matcher.template import Reference
 from edge.signature import MAX_DURATION_MS, MAX_SAMPLES, Signature
 from firmware_bridge.samples import Samples, join
 
-LONG_PAUSE_MS = 3000
+SHORT_PAUSE_MS, MIDDLE_PAUSE_MS, LONG_PAUSE_MS = 450, 1000, 3000
+# Shares of the references' usual ink: with their usual strokes, with their fewest, and at all.
+WHOLE_WITH_USUAL_STROKES, WHOLE_WITH_FEWEST_STROKES, NEARLY_WHOLE = 0.75, 0.85, 0.65
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a person's references run, as far as it tells when they have finished."""
+
+    ink_ms: float
+    usual_strokes: float
+    fewest_strokes: int
+    longest_pause_ms: float  # in a usual signature
+
+    @classmethod
+    def of(cls, references: Sequence[Reference]) -> "Habits":
+        strokes = [len(r.stroke_points) for r in references]
+        pause_ms = median(int(r.pauses_ms.max()) for r in references)
+        return cls(median(r.ink_ms for r in references), median(strokes), min(strokes), pause_ms)
+
+    def pause_ms(self, ink_ms: float, strokes: int) -> float:
+        """How long a lifted pen must stay away for this much writing to be all of it."""
+        share = ink_ms / max(self.ink_ms, 1)
+        if share >= WHOLE_WITH_USUAL_STROKES and strokes >= self.usual_strokes:
+            return SHORT_PAUSE_MS
+        if share >= WHOLE_WITH_FEWEST_STROKES and strokes >= self.fewest_strokes:
+            return SHORT_PAUSE_MS
+        if share >= NEARLY_WHOLE:
+            return min(max(MIDDLE_PAUSE_MS, 2 * self.longest_pause_ms), LONG_PAUSE_MS)
+        return LONG_PAUSE_MS
 
 
 class Capture:
@@ -20,7 +50,7 @@ class Capture:
     """
 
     def __init__(self, references: Sequence[Reference] = ()) -> None:
-        self._usual_ink_ms = median(r.ink_ms for r in references) if references else None
+        self._habits = Habits.of(references) if references else None
         self._parts: list[Samples] = []
         self._rows = self._strokes = 0
         self._ink_ms = self._first_ms = self._last_ms = self._heard_ms = 0.0
@@ -39,9 +69,9 @@ class Capture:
 
     @property
     def pause_ms(self) -> float:
-        if self._down or not self._usual_ink_ms or self._ink_ms < 0.7 * self._usual_ink_ms:
+        if self._down or not self._habits:  # some pads are silent under a pen that is still
             return LONG_PAUSE_MS
-        return 700
+        return self._habits.pause_ms(self._ink_ms, self._strokes)
 
     def ended(self, now_ms: float) -> bool:
         return (deadline_ms := self.deadline_ms) is not None and now_ms >= deadline_ms

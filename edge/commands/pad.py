@@ -1,0 +1,115 @@
+"""`edge-verify pad list | check | record`."""
+
+import argparse
+import math
+import sys
+from functools import partial
+from pathlib import Path
+
+from edge.commands._shared import add_actions, say
+from edge.errors import BadInput
+
+RAW_HEADER = "# edge-verify raw capture 1: arrival in ms, then one read in hex."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parsers = add_actions(parser, {"list": _list, "check": _check, "record": _record})
+    for name, wait_s in (("check", 10), ("record", 60)):
+        add = parsers[name].add_argument
+        add("--pad", metavar="DRIVER:PORT", default=None, help="default: the terminal's, or any")
+        add("--wait", type=seconds, metavar="S", default=wait_s, help=f"for the pen ({wait_s})")
+    add = parsers["record"].add_argument
+    add("output", metavar="OUT.csv", type=Path, help="or .iso, .svg, .png")
+    add("--raw", metavar="FILE", type=Path, default=None, help="also keep the bytes, for a report")
+
+
+def run(args: argparse.Namespace) -> int:
+    return int(args.action(args))
+
+
+def seconds(text: str) -> float:
+    if not (math.isfinite(value := float(text)) and 0 < value <= 86_400):
+        raise argparse.ArgumentTypeError("must be more than 0 seconds, and at most a day")
+    return value
+
+
+def _list(args: argparse.Namespace) -> int:
+    """show the pads that are plugged in, without opening any"""
+    from firmware_bridge.discovery import find_devices
+
+    lines = []
+    for device in (devices := find_devices()):
+        where = ":".join(filter(None, (device.driver, device.port)))
+        lines.append(f"{where:26} {device.usb_id:9}  {device.name}")
+        lines += [f"    {device.note}"] * bool(device.note)
+    nothing = "No pad found. One on a plain serial port must be named: --pad topaz:/dev/ttyAMA0"
+    return say(args, {"devices": devices}, "\n".join(lines) or nothing)
+
+
+def _check(args: argparse.Namespace) -> int:
+    """find out why a pad does not work, or show its rate, range, pressure and losses"""
+    from edge.terminal.recorder import wait_until_connected
+    from firmware_bridge.checkup import check_up
+    from firmware_bridge.pad import Pad
+
+    with Pad(_spec(args)) as pad:
+        wait_until_connected(pad)
+        print(f"Scribble on the pad, within {args.wait:g} s", file=sys.stderr)
+        found = check_up(pad, args.wait)
+    lines = [f"Pad       {found.pad}", "Size      {:g} x {:g} mm".format(*found.size_mm)]
+    if found.x_mm and found.y_mm:
+        pressure = "{:g} to {:g}".format(*found.pressure) if found.pressure else "none"
+        lines += [
+            f"Rate      {found.rate_hz or 0:g} Hz",
+            "Range     x {:g} to {:g} mm, y {:g} to {:g} mm".format(*found.x_mm, *found.y_mm),
+            f"Pressure  {pressure}",
+        ]
+    else:
+        lines.append("Ink       none: the pad answers, but the pen did not touch it")
+    lines.append(f"Frames    {found.frames}, and {found.lost_frames} lost")
+    return say(args, found, "\n".join(lines))
+
+
+def _record(args: argparse.Namespace) -> int:
+    """write one signature from the pad to a file"""
+    from edge.formats import check_output, write_file, write_signature
+    from edge.terminal.recorder import record
+    from firmware_bridge.pad import Pad
+
+    check_output(args.output)
+    if args.raw and (not args.raw.parent.is_dir() or args.raw.resolve() == args.output.resolve()):
+        raise BadInput(f"cannot write {args.raw}: name another file, in a folder that exists")
+    reads: list[tuple[float, bytes]] = []
+    prompt = partial(print, "Sign on the pad, then pause or press Enter", file=sys.stderr)
+    with Pad(_spec(args), tap=lambda *read: reads.append(read)) as pad:
+        try:
+            signature = record(pad, wait_s=args.wait, prompt=prompt)
+            write_signature(args.output, signature)
+        finally:  # the bytes matter most when they did not parse
+            if args.raw:
+                lines = [f"{RAW_HEADER} {pad.description}"]
+                lines += [f"{ms - reads[0][0]:.3f} {data.hex()}" for ms, data in reads]
+                write_file(args.raw, "\n".join([*lines, ""]).encode())
+    duration_s = round(float(signature.t_ms[-1] - signature.t_ms[0]) / 1000, 2)
+    result = {
+        "file": str(args.output),
+        "samples": len(signature),
+        "seconds": duration_s,
+        "pressure": signature.pressure is not None,
+        "lost_frames": pad.lost_frames,
+    }
+    return say(args, result, f"Wrote {len(signature)} samples, {duration_s:g} s, to {args.output}")
+
+
+def _spec(args: argparse.Namespace) -> str | None:
+    """The pad in the terminal's settings, where there is a terminal and this user may read them."""
+    from edge.store import Folder
+    from edge.terminal.settings import Settings
+
+    if args.pad:
+        return str(args.pad)
+    try:
+        named = Settings.load(Folder(args.state)).pad
+    except PermissionError:
+        return None
+    return None if named == "none" else named
