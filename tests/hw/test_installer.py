@@ -70,6 +70,7 @@ def test_a_first_install_with_the_real_doctor_needs_no_pad(pi):
         assert pi.install(f'exec {shlex.join(EDGE_VERIFY)} "$@"', "--trust", PUBLIC) == 0, pi.said
         assert daemon.call(installed.show).trusted_keys == (PUBLIC,)
     assert (pi.root / "etc/systemd/system/edge-verify.service").exists()
+    assert list(pi.root.glob("etc/udev/rules.d/*edge-verify*.rules"))
 
 
 def test_an_upgrade_replaces_the_release(pi):
