@@ -191,7 +191,7 @@ class Link:
 @asynccontextmanager
 async def connected(membership: Membership) -> AsyncIterator[Link]:
     """A link to any server that answers. Every failure of the network becomes `Unreachable`."""
-    problems, refused = [], False
+    problems: dict[str, list[str]] = {}  # servers, by what is wrong with them
     for server in random.sample(membership.servers, len(membership.servers)):
         link, opened = Link(membership), False
         try:
@@ -201,13 +201,13 @@ async def connected(membership: Membership) -> AsyncIterator[Link]:
             return
         except (OSError, nats.errors.Error) as error:
             why = _in_words(error if opened else link.cause or error)
-            problems.append(f"{server}: {why}")
-            refused |= why == REFUSED
+            problems.setdefault(why, []).append(server)
             if opened:
-                raise Unreachable(problems[-1]) from None
+                raise Unreachable(f"{server}: {why}") from None
         finally:
             await link.close()
-    raise (Refused if refused else Unreachable)("; ".join(sorted(problems)))
+    lines = sorted(f"{', '.join(sorted(servers))}: {why}" for why, servers in problems.items())
+    raise (Refused if REFUSED in problems else Unreachable)("; ".join(lines))
 
 
 def inbox_of(user: str) -> str:

@@ -1,7 +1,7 @@
 """Reading what the terminals have sent. It needs the servers, and no terminal."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
@@ -61,12 +61,13 @@ class Archive:
             findings.append(Finding(found.terminal, name, found.is_signed, found.record, lines))
         return sorted(findings, key=lambda finding: finding.record.entry.time)
 
-    async def pulses(self) -> dict[str, tuple[Health, float]]:
+    async def pulses(self, of: Container[str]) -> dict[str, tuple[Health, float]]:
         """Each terminal's latest, with the time that it arrived."""
         return {
-            message.address.partition(".")[2]: (pulse, message.unix_s)
+            name: (pulse, message.unix_s)
             async for message in self._link.read(PULSES)
-            if (pulse := self._open(message, Health))
+            if (name := message.address.partition(".")[2]) in of
+            and (pulse := self._open(message, Health))
         }
 
     async def subjects(self) -> AsyncIterator[tuple[str, Subject | None]]:

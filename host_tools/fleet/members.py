@@ -1,16 +1,19 @@
 """Adding terminals and revoking them. Both can be run again, to reach whatever was off."""
 
+import asyncio
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
 from edge.errors import BadInput, EdgeError
 from edge.fleet.joining import Invitation, Joined
+from edge.fleet.link import Unreachable
 from edge.terminal.messages import Health
 from host_tools.devices.ssh import Ssh, each
-from host_tools.fleet import servers
+from host_tools.fleet import archive, servers
 from host_tools.fleet.plan import OFFICE, Plan
 from host_tools.fleet.register import Certified, Member, Register
 
@@ -34,6 +37,7 @@ class Office:
             raise BadInput(f"{plan.path} has no [terminal.{unknown[0]}]")
         revoked = set(register.members) - set(register.active())
         names = list(dict.fromkeys(names)) or [n for n in plan.terminals if n not in revoked]
+        self._refuse_if_outdated()
         notes, steps = {}, []
         for name, found in each(names, lambda name: self._ask(name, ["status"], Health)):
             try:
@@ -54,6 +58,7 @@ class Office:
         plan, register = self._plan, self._register
         if (member := register.members.get(name)) is None:
             raise BadInput(f"no terminal called {name} was ever added")
+        self._refuse_if_outdated(leaving=name)  # nothing that it sends can hold this up
         if not member.revoked:
             member.revoked = True
             register.keys.append(os.urandom(32))
@@ -61,6 +66,16 @@ class Office:
         others = [other for other in register.active() if other in plan.terminals]
         reached = self._update_servers(name, allowed=False)
         return reached + _steps(others, self._send_key) + self._strays()
+
+    def _refuse_if_outdated(self, leaving: str = "") -> None:
+        """An old copy of the register would let a revoked terminal back in."""
+
+        async def read_pulses() -> None:
+            async with archive.opened(self._plan) as sent:
+                await sent.pulses(of=set(self._register.active()) - {leaving})
+
+        with suppress(Unreachable):
+            asyncio.run(read_pulses())
 
     def _admit(self, name: str, device: str) -> str:
         register = self._register

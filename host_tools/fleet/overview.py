@@ -61,7 +61,7 @@ async def gather(archive: Archive, days: int) -> Overview:
     plan, register, now_s = archive.plan, archive.register, time.time()
     counters = {name: Standing(name=name) for name in [*plan.terminals, *register.members]}
     await _count(archive, counters, now_s - days * DAY_S)
-    pulses = await archive.pulses()
+    pulses = await archive.pulses(of=register.active())
     for name, counter in counters.items():
         counter.revoked = name in register.members and register.members[name].revoked
         if name in pulses:
@@ -90,10 +90,10 @@ async def _count(archive: Archive, counters: dict[str, Standing], since_s: float
         if not record.entry.clock_set or record.entry.time >= since:
             counter.count(record.entry)
     for name, count in unsigned.items():
-        counters[name].remark(100, f"{count:,} audit records are not signed by it")
+        counters[name].remark(100, f"audit records that it did not sign: {count:,}")
     for (name, _), found in numbers.items():
         if missing := max(found) - min(found) + 1 - len(found):
-            counters[name].remark(50, f"{missing:,} audit records are missing")
+            counters[name].remark(50, f"audit records missing: {missing:,}")
 
 
 def _judge_health(counter: Standing, models: Counter[str], key_number: int) -> None:
@@ -149,7 +149,7 @@ def report_of(overview: Overview) -> Report:
     )
     report.paragraph(
         "Counts come from the signed audit records. Rejections are a share of decisions. A pad"
-        " fault is a session that ended for want of a pad. Health is the terminal's last pulse.",
+        " fault is a session that ended for want of a pad. Health is sent once a minute.",
         detail=True,
     )
     return report

@@ -129,9 +129,10 @@ def _terminals(file: _File) -> dict[str, Counter]:
             )
         counter = terminals[name] = _checked(table, Counter, where)
         counter.settings = overlay(file.settings, counter.settings)
-        _checked(counter.settings, Settings, where)
+        if _checked(counter.settings, Settings, where).key_file:
+            raise BadInput(f"{where}set `key_file` on the terminal, where the key can be moved too")
         try:
-            destination(counter.ssh or name)
+            destination(name if counter.ssh is None else counter.ssh)
         except BadInput as error:
             raise BadInput(f"{where}{error}") from None
         if (other := places.setdefault((counter.ssh or name, counter.state), name)) != name:

@@ -18,15 +18,17 @@ from edge.fleet.history import Copy, History, after_change
 from edge.fleet.link import connected
 from edge.fleet.wire import AUDIT, SUBJECTS, Seal, subject_address
 from edge.terminal.terminal import Terminal
+from host_tools.fleet import archive, overview
 from tests.edge.fleet.rig import (
     NATS_SERVER,
     SETTINGS,
     Fleet,
+    is_idle,
     references,
     settle,
     signature,
 )
-from tests.edge.rig import Daemon, pen
+from tests.edge.rig import Daemon, eventually, pen
 
 SUBJECT_COUNT = int(os.environ.get("FLEET_SUBJECTS", 100_000))
 _fresh = count(5)
@@ -126,6 +128,27 @@ def fill(fleet, subjects):
     return time.perf_counter() - start, resident_mib(blank.process.pid), times
 
 
+async def office(fleet, records=20_000):
+    """One terminal's trail, sent by its daemon and read back."""
+    with fleet.door("c") as door, door.terminal.store.transaction() as change:
+        for n in range(records):
+            change.record(door.terminal.entry("verify", "accepted", "new 0", reference=f"s{n}"))
+    with Daemon(fleet.folder / "c") as daemon:
+        start = time.perf_counter()
+        eventually(lambda: time.sleep(0.1) or is_idle(daemon), 600)
+        sent = time.perf_counter()
+    async with archive.opened(fleet.plan) as stored:
+        opened = time.perf_counter()
+        await overview.gather(stored, days=1)
+        reported = time.perf_counter()
+        assert await stored.dispute("s7")
+        found = time.perf_counter()
+    print(
+        f"{records:,} audit records: sent in {sent - start:.1f} s, reported on in"
+        f" {reported - opened:.1f} s, one reference found in {1e3 * (found - reported):.0f} ms"
+    )
+
+
 def main():
     if not NATS_SERVER:
         print("fleet: skipped, since there is no nats-server")
@@ -141,6 +164,7 @@ def main():
         record_bytes = asyncio.run(bytes_each(fleet))[1]
         for daemon in (*daemons, lone):
             daemon.close()
+        asyncio.run(office(fleet))
         held = {c.subject.name: c for c in fleet.copies("a").values()}
         regular_bytes = len(Seal(fleet.membership()).close(held["up"], ""))
         new = next(copy.subject for name, copy in held.items() if name.startswith("marker"))

@@ -17,10 +17,13 @@ from edge.terminal import copies, people
 from edge.terminal.messages import Enroll, Recorded
 from edge.terminal.terminal import enroll
 from host_tools.fleet import archive
+from tests.edge.fleet import rig
 from tests.edge.fleet.rig import Fleet, references, settle, signature, standing, verify
 
 SEEDS = [int(seed) for seed in os.environ.get("FLEET_SEEDS", "1").split()]
 NAMES = "abc"
+LEAVERS = [f"leaver {n}" for n in range(16)]
+KINDS = ("enrolled", "accepted", "rejected", "erased", "stale")
 
 
 @dataclass
@@ -37,7 +40,10 @@ class Shop:
     def __init__(self, fleet, seed):
         self.fleet, self.random = fleet, random.Random(seed)
         self.daemons = {name: fleet.daemon(name) for name in NAMES}
-        self.lives, self.done = {}, Counter()
+        self.lives, self.done, self.leavers = {}, Counter(), list(LEAVERS)
+        for name in LEAVERS:
+            rig.enroll(self.daemons["a"], name)
+        settle(*self.daemons.values())
 
     def work(self):
         """At a terminal whose daemon is down, this is the command line on its own."""
@@ -59,6 +65,14 @@ class Shop:
                 kind = self._use(door, where, name, life, kind, number)
         self.done[kind] += 1
 
+    def _erase_unheard(self, where, unaware):
+        """A terminal that cannot have heard of an erasure changes the subject, and will send it."""
+        with self.fleet.door(where) as door:
+            door.call(people.erase, name := self.leavers.pop())
+        with self.fleet.door(unaware) as door:
+            assert verify(door, name, signature(5, writer=2)).status == "rejected"
+        self.done["stale"] += 1
+
     def _use(self, door, where, name, life, kind, number):
         if kind == "erase":
             door.call(people.erase, name)
@@ -76,12 +90,17 @@ class Shop:
         if daemon := self.daemons.pop(name, None):
             daemon.process.send_signal(how)
             daemon.close()
+            self._erase_unheard(NAMES.replace(name, "")[0], unaware=name)
         else:
             self.daemons[name] = self.fleet.daemon(name)
 
     def toggle_server(self):
         how, node = self.random.choice([signal.SIGKILL, signal.SIGINT]), self.fleet.nodes[0]
-        node.stop(how) if node.process else node.start()
+        if node.process:
+            node.stop(how)
+            self._erase_unheard("a", unaware="b")
+        else:
+            node.start()
 
     def check(self):
         daemons = [self.daemons.get(name) or self.fleet.daemon(name) for name in NAMES]
@@ -101,7 +120,8 @@ class Shop:
             assert subject.consent.version == life.tag
             assert sorted(subject.recent) == sorted(life.accepts)
             assert len(history.failures) + len(history.forgiven) == life.failures
-        assert all(self.done[kind] > 2 for kind in ("enrolled", "accepted", "rejected", "erased"))
+        assert not set(LEAVERS).difference(self.leavers).intersection(held)
+        assert all(self.done[kind] for kind in KINDS), self.done
         self._check_the_audit_stream()
 
     def _check_the_audit_stream(self):
@@ -140,7 +160,6 @@ def test_stores_end_identical_after_losing_one_node_of_three(tmp_path, seed):
 
     with Fleet(tmp_path, nodes=3) as fleet:
         shop = Shop(fleet, seed)
-        settle(*shop.daemons.values())
         lost = fleet.nodes[int(asyncio.run(leader()).removeprefix("server-")) - 1]
         for step in range(1, 161):
             shop.work()

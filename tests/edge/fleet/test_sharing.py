@@ -170,7 +170,7 @@ def test_without_the_server_a_terminal_decides_and_says_how_far_behind_it_is(fle
         health = a.call(Terminal.health)
         assert (health.fleet.unsent_changes, health.fleet.unsent_records) == (1, 2)
         assert health.status == "degraded"
-        assert "s behind, 1 changes to send" in command(a.state, "fleet").stdout
+        assert "s behind, changes to send: 1" in command(a.state, "fleet").stdout
     finally:
         node.start() if trouble == "down" else node.process.send_signal(signal.SIGCONT)
     eventually(lambda: standing(b, trouble).failures == 1)

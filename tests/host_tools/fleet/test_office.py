@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,10 +17,11 @@ from edge.fleet.wire import SUBJECTS, Seal, subject_address
 from edge.matcher import Model
 from edge.store import Folder
 from edge.terminal import people, terminal
-from edge.terminal.messages import Approval, Override
+from edge.terminal.messages import Approval, Override, Pen, Recorded, Verify
 from edge.terminal.settings import Settings
 from host_tools.cli import main
 from host_tools.fleet import servers
+from host_tools.fleet.plan import Plan
 from tests.edge.fleet.rig import (
     NATS_SERVER,
     Fleet,
@@ -119,6 +121,41 @@ def test_a_server_that_does_not_reload_fails_the_revocation(tmp_path, monkeypatc
             fleet.revoke("b")
 
 
+def test_an_old_copy_of_the_secrets_cannot_undo_a_revocation(host_train, tmp_path):
+    with Fleet(tmp_path, "ab") as fleet:
+        register = fleet.plan.secrets / "register.json"
+        old = register.read_bytes()
+        fleet.revoke("b")
+        fleet.daemon("a")
+        eventually(lambda: host_train("fleet", "report", "--json")["counters"][0]["health"])
+        register.write_bytes(old)
+        with pytest.raises(EdgeError, match="latest copy"):
+            fleet.add()
+
+
+def test_debians_service_is_pointed_at_the_config_and_restarted(tmp_path):
+    """The programs that would change this machine are stand-ins, which note their arguments."""
+    (stubs := tmp_path / "bin").mkdir()
+    scripts = dict.fromkeys(["chown", "ln", "systemctl"], f'echo "${{0##*/}} $*" >> {tmp_path}/log')
+    for name, script in (scripts | {"sudo": 'shift; exec "$@"', "readlink": "true"}).items():
+        (stubs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (stubs / name).chmod(0o755)
+    (file := tmp_path / "fleet.toml").write_text(
+        f'[[server]]\nhost = "127.0.0.1"\nssh = "server"\nfolder = "{tmp_path}/there"\n'
+    )
+    plan, environment = Plan.load(file), {"PATH": f"{stubs}:{os.environ['PATH']}"}
+    command = servers._installer(plan, plan.servers[0])
+    files = servers._archive({servers.CONFIG: "config", "server.pem": "key"})
+    subprocess.run(command, shell=True, input=files, env=environment, check=True)
+    assert (tmp_path / "there/server.pem").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "log").read_text().splitlines() == [
+        "chown nats:nats . nats-server.conf server.pem",
+        f"ln -sb {tmp_path}/there/nats-server.conf /etc/nats-server.conf",
+        "systemctl enable nats-server",
+        "systemctl restart nats-server",
+    ]
+
+
 def test_the_report_puts_the_odd_counter_first_and_finds_a_dispute(host_train, tmp_path):
     with Fleet(tmp_path, ["a", "b", "worn-pad"]) as fleet:
         with fleet.door("a") as a, fleet.door("b") as b, fleet.door("worn-pad") as worn:
@@ -154,6 +191,27 @@ def test_the_report_puts_the_odd_counter_first_and_finds_a_dispute(host_train, t
         assert "no counter" in host_train("fleet", "dispute", "sale 99", status=2)
         fleet.nodes[0].stop()
         assert "no server is running" in host_train("fleet", "report", status=2)
+
+
+def test_the_report_names_retries_pad_faults_gaps_and_a_silent_counter(host_train, tmp_path):
+    with Fleet(tmp_path, ["a", "loose-cable", "off"]) as fleet:
+        with fleet.door("a") as a, fleet.door("loose-cable") as loose:
+            for door in (a, loose):
+                enroll(door, "ann")
+            for n in range(15):
+                verify(a, "ann", signature(5 + n))
+                fault = loose.terminal.entry("verify", "pad-disconnected", "ann", retries=2)
+                loose.terminal.save(fault)
+            session = a.terminal.start(Verify(subject="ann"))
+            a.terminal.submit(session.id, Pen(t_ms=[0, 10], x=[0, 1], y=[0, 1]))
+            a.terminal.submit(session.id, Recorded.of(signature(30)))
+            loose.terminal.store.query("DELETE FROM audit WHERE number = 5")
+        settle(fleet.daemon("a"), fleet.daemon("loose-cable"))
+        loose, off, a = host_train("fleet", "report", "--json")["counters"]
+    assert (loose["pad_faults"], loose["retries"], a["retries"]) == (14, 28, 1)
+    topics = [remark.partition(":")[0] for remark in loose["remarks"]]
+    assert topics == ["audit records missing", "retries", "pad faults"]
+    assert (off["remarks"], a["remarks"]) == (["never heard from"], [])
 
 
 def test_only_consented_signatures_are_exported_and_a_model_is_previewed(host_train, tmp_path):

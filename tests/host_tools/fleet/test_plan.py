@@ -43,6 +43,8 @@ def test_a_terminals_settings_lie_over_the_common_ones(tmp_path, text):
         ("counter-1]", "office]", "cannot name a terminal"),
         ("counter-1]", 'a]\nssh = "-oProxyCommand=x"', "is not a device"),
         ("counter-1]", 'a]\n[terminal.b]\nssh = "a"', "same `ssh`"),
+        ("counter-1]", 'a]\nssh = ""', "is not a device"),
+        ("[settings]", '[settings]\nkey_file = "k"', "on the terminal"),
         ("counter-1]", "a]\n[terminal.a]", "twice.*line 8"),
         ("[settings]", '[[server]]\nhost = "b"\n[settings]', "one server, or three"),
         ("[[server]]", "version = 2\n[[server]]", "version"),
