@@ -62,7 +62,7 @@ class Topaz(Driver):
         self._clock = SteadyClock(rate_hz or USUAL_RATE_HZ, learn=rate_hz is None)
         self._unfinished = b""
         self._junk_bytes = self._missed = self._pressure_packets = 0
-        self._pressure = 0.0
+        self._pressure, self._touching = 0.0, False
 
     def clear_screen(self) -> None:
         self.requests.append(CLEAR + LASTING_INK)
@@ -83,7 +83,8 @@ class Topaz(Driver):
         for match in _PACKET.finditer(data):
             junk_bytes = self._junk_bytes + match.start() - end
             self._junk_bytes, end = 0, match.end()
-            self._lose(-(-junk_bytes // PACKET_BYTES))
+            # Noise between strokes, as after plugging in, has hidden no ink however long it is.
+            self._lose(-(-junk_bytes // PACKET_BYTES) if self._touching else min(junk_bytes, 1))
             if position := self._packet(match[0], in_step=not junk_bytes):
                 positions.append(position)
         unfinished = _UNFINISHED.search(data, end)
@@ -101,9 +102,10 @@ class Topaz(Driver):
             ticks, self._missed = 1 + min(self._missed, 3), 0
             if x == y == NOWHERE and status & DOWN:
                 return None
+            self._touching = bool(status & DOWN)
             x_mm = (x - profile.x_range[0]) * profile.mm_per_point
             y_mm = (profile.y_range[1] - y) * profile.mm_per_point
-            return ticks, bool(status & DOWN), x_mm, y_mm, self._pressure
+            return ticks, self._touching, x_mm, y_mm, self._pressure
         if kind == PRESSURE:
             self._pressure = (y_low | (y_high & 7) << 7) / FULL_PRESSURE
             self._pressure_packets += in_step

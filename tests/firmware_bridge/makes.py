@@ -1,0 +1,72 @@
+"""Each make of pad as a driver wired to its twin, and what a corpus scores through it."""
+
+import numpy as np
+
+from edge import Signature, Verifier
+from edge.formats import parse_signature
+from edge.matcher.template import Reference
+from edge.terminal.capture import Capture
+from firmware_bridge.drivers.evdev import Evdev
+from firmware_bridge.drivers.open_pad import OpenPad
+from firmware_bridge.drivers.topaz import Topaz
+from firmware_bridge.drivers.wacom_stu import StuHid, StuSerial
+from firmware_bridge.twins import EvdevTwin, OpenTwin, Simulation, StuTwin, TopazTwin
+from host_tools.corpus import read_corpus
+from host_tools.metrics import eer
+
+MAKES = {
+    "topaz": lambda: Simulation(Topaz(), TopazTwin()),
+    "topaz-pressure": lambda: Simulation(Topaz(), TopazTwin(pressure=True)),
+    "stu-hid": lambda: Simulation(StuHid(), StuTwin(serial=False)),
+    "stu-serial": lambda: Simulation(StuSerial(), StuTwin()),
+    "stu-no-clock": lambda: Simulation(StuSerial(), StuTwin(clock=False)),
+    "evdev": lambda: Simulation(Evdev(), EvdevTwin()),
+    "open": lambda: Simulation(OpenPad(), OpenTwin()),
+}
+CORPORA = ("svc2004-task2.zip", "sigcomp2011-dutch", "sigwicomp2013-japanese")
+
+
+def read_writers(path):
+    """Each writer's genuine signatures and forgeries."""
+    corpus = read_corpus(path, parse_signature)
+    return [
+        [[corpus.items[i] for i in kind] for kind in (writer.genuine, writer.forged)]
+        for writer in corpus.writers.values()
+    ]
+
+
+def changed(writers, change):
+    return [[[change(signature) for signature in kind] for kind in writer] for writer in writers]
+
+
+def played(writers, make):
+    simulation = MAKES[make]()
+    return changed(writers, lambda signature: Signature.from_samples(simulation.play(signature)))
+
+
+def skilled_eer(enrolled, probed):
+    """In percent, with one threshold, and each writer's first five as references."""
+    verifier, genuine, forged = Verifier(), [], []
+    for (references, _), (own, forgeries) in zip(enrolled, probed, strict=True):
+        template = verifier.enroll(references[:5], check=False)
+        genuine.extend(verifier.scores(template, own[5:]))
+        forged.extend(verifier.scores(template, forgeries))
+    return 100 * eer(genuine=genuine, impostor=forged)
+
+
+def endings(writers):
+    """For each genuine signature after the first five: the wait in ms, and whether it was cut."""
+    waits_ms, cut = [], []
+    for genuine, _ in writers:
+        references = [Reference.of(signature) for signature in genuine[:5]]
+        for signature in genuine[5:]:
+            capture, ended = Capture(references), False
+            ink = np.flatnonzero(signature.down)
+            for rows in np.split(ink, np.flatnonzero(np.diff(ink) > 1) + 1):
+                ended |= capture.ended(signature.t_ms[rows[0]])
+                stroke = signature[np.append(rows, rows[-1])]
+                stroke.down[-1] = False
+                capture.add(stroke, stroke.t_ms[-1])
+            waits_ms.append(capture.deadline_ms - signature.t_ms[ink[-1]])
+            cut.append(ended)
+    return np.array(waits_ms), np.array(cut)
