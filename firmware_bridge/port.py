@@ -124,7 +124,7 @@ def _explain(path: str, error: Exception) -> EdgeError:
         return EdgeError(why, code="no-device")
     if number in (errno.EACCES, errno.EPERM):
         why = (
-            f"no permission to open {path}; install hw/70-edge-verify-pads.rules, "
+            f"no permission to open {path}; install hw/udev/70-edge-verify-pads.rules, "
             "and put this user in the group dialout"
         )
         return EdgeError(why, code="no-permission")

@@ -52,9 +52,10 @@ def real(corpora):
     flat = makes.changed(files, Signature.without_pressure)
     print(f"EER from files: {makes.skilled_eer(files, files):.2f} %", end=", ")
     print(f"without pressure {makes.skilled_eer(flat, flat):.2f} %")
-    for make in makes.MAKES:
-        played = makes.played(files, make)
-        print(f"EER through {make}: {makes.skilled_eer(played, played):.2f} %")
+    played = {make: makes.played(files, make) for make in makes.MAKES}
+    for enrolled, probed in makes.PAIRS:
+        eer = makes.skilled_eer(played[enrolled], played[probed])
+        print(f"EER, enrolled on {enrolled} and verified on {probed}: {eer:.2f} %")
 
 
 def main():

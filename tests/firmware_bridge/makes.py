@@ -23,6 +23,8 @@ MAKES = {
     "evdev": lambda: Simulation(Evdev(), EvdevTwin()),
     "open": lambda: Simulation(OpenPad(), OpenTwin()),
 }
+PAIRS = [(make, make) for make in MAKES]  # enrolled on, and verified on
+PAIRS += [("stu-hid", "topaz"), ("topaz", "open"), ("open", "evdev"), ("evdev", "stu-serial")]
 CORPORA = ("svc2004-task2.zip", "sigcomp2011-dutch", "sigwicomp2013-japanese")
 
 
@@ -49,8 +51,8 @@ def skilled_eer(enrolled, probed):
     verifier, genuine, forged = Verifier(), [], []
     for (references, _), (own, forgeries) in zip(enrolled, probed, strict=True):
         template = verifier.enroll(references[:5], check=False)
-        genuine.extend(verifier.scores(template, own[5:]))
-        forged.extend(verifier.scores(template, forgeries))
+        genuine.extend(verifier.verify(template, probe).score for probe in own[5:])
+        forged.extend(verifier.verify(template, probe).score for probe in forgeries)
     return 100 * eer(genuine=genuine, impostor=forged)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from edge import Signature
-from tests.firmware_bridge.makes import MAKES, changed, played, read_writers, skilled_eer
+from tests.firmware_bridge.makes import PAIRS, changed, played, read_writers, skilled_eer
 
 
 @pytest.fixture(scope="module")
@@ -18,11 +18,7 @@ def through(files):
     return cache(lambda make: played(files, make))
 
 
-@pytest.mark.parametrize(
-    ("enrolled", "probed"),
-    [(make, make) for make in MAKES]
-    + [("stu-hid", "topaz"), ("topaz", "open"), ("open", "evdev"), ("evdev", "stu-serial")],
-)
+@pytest.mark.parametrize(("enrolled", "probed"), PAIRS)
 def test_eer_is_within_a_point_of_the_files(files, through, enrolled, probed):
     if "topaz" in (enrolled, probed):
         files = changed(files, Signature.without_pressure)
