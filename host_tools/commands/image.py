@@ -158,11 +158,9 @@ def _evaluate(args: argparse.Namespace) -> int:
         scores.write_csv(args.scores)
     notes = [*cautions(corpus), *corpus.notes, *trials.notes]
     notes += fitting.inconsistent(model, corpus, trials.enrolments)
-    if not folds:
-        notes.append(
-            f"The model was fitted on {model.card.data}, and tested by {model.card.protocol}."
-            " On any of those writers its figures flatter it."
-        )
+    seen = f"The model was fitted on {model.card.data}; its card's figures are from"
+    seen += f" {model.card.protocol}. Figures on any of those writers flatter it."
+    notes.append("Each fold decides at the LSVM's own boundary, a score of 0." if folds else seen)
     method = f"{describe(corpus)}. Protocol {args.protocol}, {args.references} references."
     report, results = reports.errors_report(title, {name: scores}, [method, *notes], args.seed)
     summary = {"corpus": describe(corpus), "protocol": args.protocol, "references": args.references}

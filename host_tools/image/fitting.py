@@ -100,8 +100,8 @@ def _evidence(corpus: Corpus[Scan], enrolment: Enrolment, known: Vocabulary) -> 
 def _planes(evidence: Floats, genuine: np.ndarray) -> tuple[Plane, ...]:
     """One LSVM for each number of references.
 
-    All accept the same share of forgeries, so that too few references cost the signer a retry and
-    gain the forger nothing.
+    All accept the same share of these forgeries: too few references should cost the signer a
+    retry, not help the forger.
     """
     say = lsvm.balanced_weights(genuine)
     planes = []

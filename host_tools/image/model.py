@@ -17,7 +17,7 @@ from host_tools.image.strokes import WIDTH, Strokes
 from host_tools.image.vocabulary import Vocabulary
 from host_tools.metrics import Floats
 
-ENOUGH_REFERENCES = 3
+ENOUGH_REFERENCES = 5
 MAX_FILE_BYTES = 16 * 2**20
 Finite = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
@@ -38,7 +38,7 @@ class Decision:
     def __str__(self) -> str:
         text = f"{self.status}: score {self.score:.2f}, threshold {self.threshold:.2f}"
         if self.references < ENOUGH_REFERENCES:
-            return f"{text}; with so few references ({self.references}), genuine ones often fail"
+            return f"{text}; with so few references ({self.references}), errors are more common"
         return text
 
 
@@ -98,7 +98,7 @@ class ImageModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     def load(cls, path: str | Path) -> "ImageModel":
         with Path(path).open("rb") as file:
             try:
-                return msgspec.json.decode(file.read(MAX_FILE_BYTES), type=cls)
+                return msgspec.json.decode(file.read(MAX_FILE_BYTES).decode("utf-8-sig"), type=cls)
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 why = f"{path} is not a model from `host-train image train`: {error}"
                 raise BadInput(why) from None

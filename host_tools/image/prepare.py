@@ -23,10 +23,12 @@ Trace = Callable[[str, np.ndarray], object]
 
 RADIUS = 150  # pixels: the ink's root-mean-square distance from its centre, once normalised
 MIN_RADIUS = 12  # the same, in the picture as it came
+MARGIN = 4
 # Of the skeleton. A straight line has 3.5 radii, and real signatures up to about 30.
 MIN_LENGTH, MAX_LENGTH = 2 * RADIUS, 80 * RADIUS
+MAX_AREA = 100 * RADIUS**2  # of the box around the ink; a signature fills about 10
 TOO_LITTLE = "the page is blank, or has too little ink for a signature; scan at 200 dpi or more"
-MARGIN = 4
+TOO_MUCH = "the page has more on it than one signature; crop the picture"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ def prepare(grey: Grey, trace: Trace = lambda stage, picture: None) -> Prepared:
     if skeleton.sum() < MIN_LENGTH:
         raise Retry(TOO_LITTLE)
     if skeleton.sum() > MAX_LENGTH:
-        raise Retry("there is too much ink for one signature; crop the picture", code="too-long")
+        raise Retry(TOO_MUCH, code="too-long")
     tone = np.zeros_like(smooth)
     tone[ink] = ranks(smooth[ink])
     return Prepared(relief, tone, ink, skeleton)
@@ -75,6 +77,8 @@ def _normalise(dark: Grey, writing: Mask) -> Levels:
         raise Retry(TOO_LITTLE)
     crop = Image.fromarray(dark[page.bounds(writing)])
     size = [max(round(side * RADIUS / radius), 1) for side in crop.size]
+    if size[0] * size[1] > MAX_AREA:
+        raise Retry(TOO_MUCH, code="too-long")
     sized = crop.resize((size[0], size[1]), Image.Resampling.BICUBIC)
     return np.pad(np.asarray(sized, np.float32), MARGIN)
 

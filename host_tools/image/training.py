@@ -23,7 +23,7 @@ RATES = "In these figures each writer is decided at the threshold that the other
 TARGET_FAR = 0.05  # of skilled forgeries
 # Clumsy forgeries meet the target at a threshold that a good forger would pass. So none is lower
 # than this place in the LSVM's margin, which runs from -1 to 1.
-LOWEST_THRESHOLD = -0.5
+LOWEST_THRESHOLD = -0.25
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,11 @@ def test_random_damage_is_read_or_refused(kind):
     assert refused
 
 
+def crowded():
+    y, x = np.indices((600, 600))
+    return np.where((y + 5 * np.sin(x / 9)) % 12 < 4, 0, 255).astype(np.uint8)
+
+
 def dot():
     picture = BLANK.copy()
     picture[100:106, 100:106] = 0
@@ -115,15 +120,7 @@ def dot():
         (lambda: scenes.on_a_line(BLANK, box=True), "no-ink|too-short"),
         (lambda: scenes.on_a_page(BLANK)[::2, ::2], "no-ink|too-short"),
         (dot, "too-short"),
-        (
-            lambda: (
-                np.random.default_rng(0)
-                .choice(np.uint8([0, 255, 255, 255]), (200, 200))
-                .repeat(3, 0)
-                .repeat(3, 1)
-            ),
-            "too-long",
-        ),
+        (crowded, "too-long"),
     ],
     ids=["white", "black", "pixel", "photo", "line", "box", "dust", "dot", "crowded"],
 )
@@ -137,6 +134,14 @@ def test_a_page_without_one_signature_is_refused(picture, code):
 def test_size_is_normalised(factor):
     rows, columns = np.nonzero(prepare(scenes.resized(GREY, factor)).ink)
     assert np.hypot(rows.std(), columns.std()) == pytest.approx(RADIUS, rel=0.04)
+
+
+def test_a_far_mark_cannot_blow_the_picture_up():
+    picture = np.full((2000, 2000), 255, np.uint8)
+    picture[:100, :100] = np.where((np.indices((100, 100)) % 5 < 4).all(axis=0), 0, 255)
+    picture[1990:1993, 1990:1993] = 0
+    with pytest.raises(Retry, match="crop the picture"):
+        prepare(np.pad(picture, 50, constant_values=255))
 
 
 def test_the_skeleton_is_thin_and_inside_the_ink():
