@@ -1,7 +1,7 @@
 """A plan's trials, put through the terminal's own matcher on every core."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edge.errors import Retry
 from edge.formats import parse_signature
+from edge.formats.research import HWR_RATE_HZ
 from edge.matcher import Model, Template, Verifier
 from edge.matcher.evidence import OpenTemplate
 from edge.matcher.model import OPERATING_POINTS, Variant
@@ -38,7 +39,11 @@ def read_signatures(
         Trace.of(signature)  # too much ink is refused here, where the file's name is known
         return signature if pressure else signature.without_pressure()
 
-    return read_corpus(path, parse, skip_unreadable=skip_unreadable)
+    corpus = read_corpus(path, parse, skip_unreadable=skip_unreadable, pictures=False)
+    if rate_hz is None and any(entry.name.lower().endswith(".hwr") for entry in corpus.entries):
+        guess = f"Files in .hwr have no clock, and were read at {HWR_RATE_HZ} Hz (see --rate)."
+        return replace(corpus, notes=(*corpus.notes, guess))
+    return corpus
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,16 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
+    def rate(text: str) -> float:
+        from edge.formats import MAX_RATE_HZ, MIN_RATE_HZ
+
+        if not MIN_RATE_HZ <= float(text) <= MAX_RATE_HZ:
+            raise argparse.ArgumentTypeError(f"must be from {MIN_RATE_HZ} to {MAX_RATE_HZ}")
+        return float(text)
+
     parser.add_argument("corpus", metavar="CORPUS", help="a folder, a zip or a CSV manifest")
     parser.add_argument(
-        "--rate", type=float, metavar="HZ", help="the sample rate of files that have no clock"
+        "--rate", type=rate, metavar="HZ", help="the sample rate of files that have no clock"
     )
     parser.add_argument(
         "--skip-unreadable", action="store_true", help="name unreadable files and go on"

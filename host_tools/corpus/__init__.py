@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from edge.errors import BadInput, EdgeError
-from host_tools.corpus.layouts import Entry, recognise
+from host_tools.corpus.layouts import Entry, is_picture, recognise
 from host_tools.corpus.manifest import read_manifest
 from host_tools.corpus.sources import Folder, Zip
 from host_tools.parallel import each
@@ -53,17 +53,23 @@ class Corpus(Generic[T]):
 
 
 def read_corpus(
-    path: str | Path, parse: Callable[[bytes, str], T], *, skip_unreadable: bool = False
+    path: str | Path,
+    parse: Callable[[bytes, str], T],
+    *,
+    skip_unreadable: bool = False,
+    pictures: bool = True,
 ) -> Corpus[T]:
     """Read a folder, a zip or a manifest, calling `parse(data, name)` on every core.
 
     A file that `parse` refuses stops the reading, or with `skip_unreadable` becomes a note.
+    Without `pictures`, those that lie among the files are no part of the layout.
     """
-    source, listing = _open(Path(path))
+    source, listing = _open(Path(path), pictures)
 
-    def load(entry: Entry) -> T | EdgeError:
+    def load(entry: Entry) -> tuple[T, int] | EdgeError:
         try:
-            return parse(source.read(entry.name), entry.name)
+            data = source.read(entry.name)
+            return parse(data, entry.name), hash(data)  # forks hash alike
         except (EdgeError, OSError) as error:
             why = str(getattr(error, "strerror", None) or error)
             return BadInput(why if entry.name in why else f"{entry.name}: {why}")
@@ -75,16 +81,26 @@ def read_corpus(
         listed = _some(faults, "\n  ")
         raise BadInput(f"cannot read {len(faults)} of the files in {path}:\n  {listed}{remedy}")
     pairs = zip(listing.entries, loaded, strict=True)
-    return Corpus(
-        listing.name,
-        listing.layout,
-        [entry for entry, item in pairs if not isinstance(item, EdgeError)],
-        [item for item in loaded if not isinstance(item, EdgeError)],
-        (*listing.notes, *(f"Skipped {fault}" for fault in faults)),
-    )
+    read = {entry: result for entry, result in pairs if not isinstance(result, EdgeError)}
+    copies = _copies({entry.name: digest for entry, (_, digest) in read.items()})
+    notes = *listing.notes, *(f"Skipped {fault}" for fault in faults), *copies
+    items = [item for item, _ in read.values()]
+    return Corpus(listing.name, listing.layout, list(read), items, notes)
 
 
-def _open(path: Path) -> tuple[Folder | Zip, Corpus[None]]:
+def _copies(digests: dict[str, int]) -> list[str]:
+    """A reference that is tried again under another name is always accepted."""
+    first: dict[int, str] = {}
+    twins = [
+        f"{name} = {original}"
+        for name, digest in digests.items()
+        if (original := first.setdefault(digest, name)) != name
+    ]
+    note = f"These files are copies, which distorts the figures; remove them: {_some(twins, ', ')}"
+    return [note] if twins else []
+
+
+def _open(path: Path, pictures: bool) -> tuple[Folder | Zip, Corpus[None]]:
     """Where the files are, and a corpus that lists them but holds nothing yet."""
     if not path.exists():
         raise BadInput(f"there is no corpus at {path}; `host-train synth` makes one to try")
@@ -101,19 +117,22 @@ def _open(path: Path) -> tuple[Folder | Zip, Corpus[None]]:
         entries = read_manifest(source.read(manifests[0]), manifests[0])
         names.remove(manifests[0])
     else:
-        layout, entries = _by_name(path, names)
+        layout, entries = _by_name(path, names, pictures)
         listing = replace(listing, layout=layout)
     others = sorted(set(names) - {entry.name for entry in entries})
     note = f"Not read, being no part of the {listing.layout} layout: {_some(others, ', ')}"
     return source, replace(listing, entries=entries, notes=(note,) if others else ())
 
 
-def _by_name(path: Path, names: list[str]) -> tuple[str, list[Entry]]:
-    layout, files = recognise(names)
+def _by_name(path: Path, names: list[str], pictures: bool) -> tuple[str, list[Entry]]:
+    layout, files = recognise(name for name in names if pictures or not is_picture(name))
+    if not files and recognise(names)[1]:
+        raise BadInput(f"{path} holds pictures, not pen movements; `host-train image` takes those")
     if not files:
         raise BadInput(
             f"{path} is in no known layout: arrange it as <writer>/genuine/* and <writer>/forged/*,"
-            f" or list its files in a {MANIFEST} with the columns file, writer and kind"
+            f" or list its files in a {MANIFEST} with the columns file, writer and kind."
+            f" It holds {_some(names, ', ') or 'no files'}"
         )
     seen: dict[object, Entry] = {}
     for place, entry in files:

@@ -20,7 +20,7 @@ _IMAGE = r"\.(?:png|jpe?g|tiff?|bmp)"
 # Patterns for the end of a path. A file is forged if it has the group `forged` or a `signer` who is
 # not the `writer`. A writer's files are in the natural order of `signer`, then `n`.
 LAYOUTS = {
-    "edge-verify": [r"(?P<writer>[^/]+)/(?:genuine|(?P<forged>forged))/(?P<n>[^/]+)"],
+    "edge-verify": [r"(?P<writer>[^/]+)/(?:genuine|(?P<forged>forged|forgeries))/(?P<n>[^/]+)"],
     "svc2004": [r"U(?:SER)?(?P<writer>\d+)[S_](?P<n>0*(?:1?\d|20)|(?P<forged>\d+))\.txt"],
     "sigcomp2011-dutch": [
         r"(?:online )?genuine/(?P<writer>\d+)_(?P<n>\d+)\.hwr",
@@ -51,13 +51,18 @@ def recognise(names: Iterable[str]) -> tuple[str, list[tuple[Place, Entry]]]:
     """The layout that explains most of these paths, and the files that it explains, in order."""
     names = list(names)
     found = {layout: _read(names, patterns) for layout, patterns in LAYOUTS.items()}
-    best = max(found, key=lambda it: (len(found[it]), len({place[0] for place, _ in found[it]})))
+    # Writers count too: a folder around genuine/ and forgeries/ also looks like one writer's.
+    best = max(found, key=lambda it: len(found[it]) * len({place[0] for place, _ in found[it]}))
 
     def order(file: tuple[Place, Entry]) -> object:
         writer, forged, forger, number = file[0]
         return natural(writer), writer, forged, natural(forger), natural(number), number
 
     return best, sorted(found[best], key=order)  # type: ignore[arg-type]
+
+
+def is_picture(name: str) -> bool:
+    return bool(re.search(rf"(?:{_IMAGE}|\.svg)$", name, re.IGNORECASE))
 
 
 def natural(name: str) -> list[str | int]:

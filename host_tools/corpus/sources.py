@@ -1,5 +1,6 @@
 """The files of a corpus, whether they lie in a folder or in a zip."""
 
+import lzma
 import os
 import zipfile
 import zlib
@@ -12,6 +13,8 @@ from edge.errors import BadInput
 MAX_FILES = 500_000
 MAX_FILE_BYTES = 128 << 20
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+# What zipfile and its decompressors raise for damage, a password or a method that they lack.
+_UNZIPPING = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError
 
 
 class Folder:
@@ -56,7 +59,7 @@ class Zip:
         try:
             with self._archive().open(self._members[name]) as file:
                 return file.read(MAX_FILE_BYTES)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except _UNZIPPING as error:
             raise BadInput(f"cannot be unzipped: {error}") from None
 
     def _archive(self) -> zipfile.ZipFile:
@@ -64,7 +67,7 @@ class Zip:
         if os.getpid() not in self._open:
             try:
                 self._open[os.getpid()] = zipfile.ZipFile(self._path)
-            except zipfile.BadZipFile:
+            except _UNZIPPING:
                 raise BadInput(f"{self._path} is damaged, or is not a zip") from None
         return self._open[os.getpid()]
 

@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import pytest
 
@@ -23,6 +24,7 @@ def lay_out(folder, names):
 # A writer's two genuine signatures in order, then a forgery of them; the writer; the forger.
 LAYOUTS = [
     ("edge-verify", "Zoë/genuine/2.csv|Zoë/genuine/10.csv|Zoë/forged/1.csv", "Zoë", None),
+    ("edge-verify", "Al/Genuine/a.csv|Al/Genuine/b.csv|Al/Forgeries/a.csv", "Al", None),
     ("svc2004", "U12S2.TXT|U12S20.TXT|U12S21.TXT", "12", None),
     ("svc2004", "USER3_9.txt|USER3_10.txt|USER3_40.txt", "3", None),
     (
@@ -89,7 +91,7 @@ def test_an_unreadable_file_is_named_with_its_line_and_never_dropped_in_silence(
 
 @pytest.mark.parametrize(
     ("names", "why"),
-    [(["Task1/U1S1.TXT", "Task2/U1S1.TXT"], "two corpora"), (["a.csv"], "no known layout")],
+    [(["Task1/U1S1.TXT", "Task2/U1S1.TXT"], "two corpora"), (["a.zip"], "no known .* a.zip")],
 )
 def test_a_folder_that_is_not_one_corpus_is_refused(tmp_path, names, why):
     with pytest.raises(BadInput, match=why):
@@ -100,6 +102,42 @@ def test_a_damaged_zip_is_refused(tmp_path):
     (tmp_path / "a.zip").write_bytes(b"PK\3\4 cut off")
     with pytest.raises(BadInput, match="damaged"):
         read_corpus(tmp_path / "a.zip", text)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_damage_anywhere_in_a_zip_is_refused_or_harmless(tmp_path, method):
+    path, content = tmp_path / "a.zip", "a line of a signature\n" * 9
+    with zipfile.ZipFile(path, "w", method) as archive:
+        archive.writestr("é/U1S1.TXT", content)
+    whole, outcomes = path.read_bytes(), set()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        try:
+            outcomes.update(read_corpus(path, text).items)
+        except BadInput:
+            outcomes.add("refused")
+    assert outcomes == {content, "refused"}
+
+
+def test_a_stray_file_does_not_make_one_writer_of_many(tmp_path):
+    names = ["set/genuine/001_01.HWR", "set/genuine/002_01.HWR", "set/genuine/notes.txt"]
+    assert list(read_corpus(lay_out(tmp_path, names), text).writers) == ["001", "002"]
+
+
+def test_copies_are_named(tmp_path):
+    lay_out(tmp_path, ["a/genuine/1.csv", "a/genuine/2.csv"])
+    shutil.copy(tmp_path / "a/genuine/1.csv", tmp_path / "a/genuine/3.csv")
+    [note] = read_corpus(tmp_path, text).notes
+    assert note.endswith(": a/genuine/3.csv = a/genuine/1.csv")
+
+
+def test_pictures_beside_pen_files_are_set_aside(tmp_path):
+    lay_out(tmp_path, ["Offline Genuine/001_01.PNG", "Offline Genuine/001_02.PNG"])
+    with pytest.raises(BadInput, match="host-train image"):
+        read_corpus(tmp_path, text, pictures=False)
+    corpus = read_corpus(lay_out(tmp_path, ["Online Genuine/001_01.HWR"]), text, pictures=False)
+    assert corpus.items == ["Online Genuine/001_01.HWR"]
+    assert "001_02.PNG" in corpus.notes[0]
 
 
 def test_a_link_back_to_the_top_is_not_followed(tmp_path):

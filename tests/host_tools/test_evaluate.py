@@ -125,6 +125,20 @@ def test_a_broken_signature_stops_the_run_with_its_line(host_train, few_writers)
     assert f"{broken.name}, line 7" in message
 
 
+def test_an_assumed_rate_is_told_and_a_wrong_one_refused_once(host_train, few_writers, capsys):
+    corpus = few_writers(1)
+    for file in list(corpus.glob("*/*/*")):
+        it = read_signature(file)
+        rows = zip(it.x, it.y, it.down, strict=True)
+        file.with_suffix(".hwr").write_text("".join(f"{x} {y} {int(z)}\n" for x, y, z in rows))
+        file.unlink()
+    assert "200 Hz" in str(host_train("evaluate", corpus)["notes"])
+    assert "Hz" not in str(host_train("evaluate", corpus, "--rate", 100)["notes"])
+    with pytest.raises(SystemExit):
+        host_train("evaluate", corpus, "--rate", 5)
+    assert capsys.readouterr().err.count("from 10 to 2000") == 1
+
+
 def test_names_stay_text_and_pictures_stay_out(host_train, few_writers, tmp_path):
     corpus, report = few_writers(2), tmp_path / "r.html"
     hostile = min(corpus.iterdir()).rename(corpus / "=1+<script>$a^$")
