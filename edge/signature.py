@@ -13,6 +13,8 @@ MAX_DURATION_MS = 120_000  # first ink to last, pauses included
 MAX_COORDINATE = 1e9
 MAX_TIME_MS = 1e15
 MIN_INK_SAMPLES = 8
+MIN_EXTENT = 1e-6
+MIN_RATE_HZ = 25  # any slower, and a forgery's faults fall between the samples
 FULL_PRESSURES = (1, 100, 1024, 8192, 65536)
 MAX_CLOCK_STEP_BACK_MS = 100  # real clocks jitter by a few ms; more means rows out of order
 
@@ -99,13 +101,18 @@ def _check_ink(t_ms: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
     if len(t_ms) == 0:
         raise Retry("there is no ink: the pen never touched the pad", code="no-ink")
     left, right, bottom, top = x.min(), x.max(), y.min(), y.max()
-    if len(t_ms) < MIN_INK_SAMPLES or (left == right and bottom == top):
+    if len(t_ms) < MIN_INK_SAMPLES or max(right - left, top - bottom) < MIN_EXTENT:
         raise Retry("there is too little ink to be a signature", code="too-short")
     span_ms = t_ms.max() - t_ms.min()
     if span_ms > MAX_DURATION_MS:
         raise Retry(f"the signature lasts over {MAX_DURATION_MS // 1000} s", code="too-long")
     if span_ms < len(t_ms) / 4:
         raise BadInput(f"{len(t_ms)} samples span {span_ms:g} ms; times must be in milliseconds")
+    if 2 * np.count_nonzero(t_ms[1:] - t_ms[:-1] > 1000 / MIN_RATE_HZ) > len(t_ms):
+        raise BadInput(
+            f"most samples are over {1000 // MIN_RATE_HZ} ms apart; record at 60 Hz or more,"
+            " with times in milliseconds"
+        )
 
 
 def _unit_pressure(force: np.ndarray, ink: np.ndarray) -> np.ndarray | None:

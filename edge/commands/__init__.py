@@ -31,6 +31,9 @@ def dispatch(
         return int(args.run(args))
     except EdgeError as error:
         return _fail(parser, args, error.code, str(error))
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        sys.stdout = None
+        return FAILED
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return _fail(parser, args, "fault", f"{where}{error.strerror or error}")

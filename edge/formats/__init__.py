@@ -10,7 +10,7 @@ from edge.formats import iso, research, signature_csv, signature_pad
 from edge.formats.iso import to_iso
 from edge.formats.picture import to_png, to_points, to_svg
 from edge.formats.signature_csv import to_csv
-from edge.signature import Signature
+from edge.signature import MIN_RATE_HZ, Signature
 
 __all__ = [
     "MAX_FILE_BYTES",
@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 MAX_FILE_BYTES = 32 * 2**20
-MIN_RATE_HZ, MAX_RATE_HZ = 10, 2000
+MAX_RATE_HZ = 2000
 WRITERS: dict[str, Callable[[Signature], bytes]] = {
     ".csv": to_csv,
     ".iso": to_iso,

@@ -12,6 +12,7 @@ from edge.matcher.template import Template
 from edge.native import Trace
 
 USUAL_REFERENCES = 5
+BUSY_NARROWING = 3  # see Company.most_price
 NARROWING = 0.003  # for each further reference: a wider choice brings forgeries nearer too
 # Of the references' duration. A hurried signature keeps its outline; an unfinished one does not.
 SHORTEST_HURRIED, SHORTEST_UNFINISHED, LONGEST = log(0.66), log(0.76), log(1.4)
@@ -35,6 +36,9 @@ class OpenTemplate:
         self._spreads = _spreads(earliest, variant.company)
         self._spread = sum(map(log, self._spreads)) / len(self._spreads)
         self._spread -= NARROWING * max(len(traces) - USUAL_REFERENCES, 0)
+        self._spread -= BUSY_NARROWING * max(
+            log(self.panel.mean_price / variant.company.most_price), 0
+        )
         self._steps = _median([max(trace.steps, 1) for trace in traces])
         # The chance that each rank is the nearest of five, so that more references are no looser.
         count, drawn = len(traces), min(len(traces), USUAL_REFERENCES)

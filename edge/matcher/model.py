@@ -100,6 +100,9 @@ class Company(_Data, frozen=True, kw_only=True):
     least_spread: Share = 0
     most_spread: Share = 1
     lone_spread: Share = 0
+    # References whose symbols' mean price is higher than this are busier than real hands on real
+    # pads: a wrong rate, say, or a coarse grid. Gaps would be cheap for a forger too.
+    most_price: Annotated[float, msgspec.Meta(gt=0)] = 127
 
 
 class Variant(_Data, frozen=True, kw_only=True):

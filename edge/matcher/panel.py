@@ -20,11 +20,14 @@ class Panel:
         # Each one's mean fit to the others: its fit to the mean outline includes itself.
         fit = sum(turn.fit for turn in turns)
         self.usual_fit = (fit - 1) / (len(turns) - 1) if len(turns) > 1 else LONE_FIT
-        self._views = []
+        self._views, prices = [], []
         for view in views:
             encoder = encoder_of(view)
-            bank = Bank([encoder.symbols(*pair) for pair in zip(traces, turns, strict=True)])
-            self._views.append((view, encoder, bank))
+            strings = [encoder.symbols(*pair) for pair in zip(traces, turns, strict=True)]
+            self._views.append((view, encoder, Bank(strings)))
+            if view.prices:
+                prices += [string[:, -1] for string in strings]
+        self.mean_price = float(np.concatenate([[1], *prices]).mean())
         # By reference, view and reference.
         self.among: NDArray[np.float64] = np.array([self.distances(trace) for trace in traces])
 

@@ -16,7 +16,7 @@ from edge.signature import MAX_DURATION_MS, Signature
 MAX_REFERENCES = 10
 POSITION_LEVELS_PER_STEP = 24  # rounding stays far below the pen's mean move in one step
 PRESSURE_LEVELS = 48
-MOST_SATURATED = 0.6
+MOST_AT_ONE_LEVEL = 0.6
 
 MAGIC = b"EVT"
 FORMAT_VERSION = 1
@@ -97,11 +97,13 @@ class Template:
 
     @cached_property
     def has_pressure(self) -> bool:
-        """Whether pressure can be compared: not if the pad's sensor was mostly at its limit."""
+        """Whether pressure can be compared: not if the pad's sensor was mostly stuck, or full."""
         if not all(reference.has_pressure for reference in self.references):
             return False
         levels = np.concatenate([reference.points[2] for reference in self.references])
-        return bool(np.mean(levels == PRESSURE_LEVELS) < MOST_SATURATED)
+        return bool(
+            np.bincount(levels.clip(0, PRESSURE_LEVELS)).max() < MOST_AT_ONE_LEVEL * len(levels)
+        )
 
     @cached_property
     def ink_ms(self) -> float:

@@ -13,7 +13,7 @@ from host_tools.evaluation import evaluate
 from host_tools.matching import read_signatures
 from host_tools.trainer import Trainer
 from tests.edge.matcher import trials
-from tests.edge.matcher.conditions import AT_A_COUNTER, VAGUE
+from tests.edge.matcher.conditions import AT_A_COUNTER, VAGUE, at_rate, slowed
 from tests.edge.matcher.trials import CORPORA, DUTCH, SVC2004, writers_of
 
 SHIPPED = Model.shipped()
@@ -113,6 +113,13 @@ def conditions(folder):
     cases = {
         "as recorded": {},
         **{f"probe: {name}": {"probe": change} for name, change in AT_A_COUNTER.items()},
+        **{
+            f"both: times x {times}": dict.fromkeys(
+                ["probe", "reference"], partial(slowed, times=times)
+            )
+            for times in (0.5, 0.75, 2)
+        },
+        "both: 30 Hz": dict.fromkeys(["probe", "reference"], partial(at_rate, hz=30)),
         "references: no pressure": {"reference": Signature.without_pressure},
         **{f"references: {count}": {"count": count} for count in (1, 2, 3, 4, 7, 10)},
         **{name: {"enrol": enrol} for name, enrol in trials.BAD_COMPANY.items()},

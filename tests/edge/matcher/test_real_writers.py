@@ -1,12 +1,14 @@
 """The shipped model's promises. Its weights were fitted on SVC2004, and on none of the others."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from edge import Retry, Signature, Verifier
 from host_tools.metrics import eer
 from tests.edge.matcher import trials
-from tests.edge.matcher.conditions import AT_A_COUNTER, VAGUE
+from tests.edge.matcher.conditions import AT_A_COUNTER, VAGUE, slowed
 from tests.edge.matcher.trials import CORPORA, DUTCH, JAPANESE, SVC2004, error_rates, writers_of
 
 verifier = Verifier()
@@ -46,6 +48,12 @@ def test_a_counter_costs_at_most_three_points(corpora, name):
         rejected, accepted = error_rates(verifier, writers, probe=change)
         assert rejected <= clean + 3, condition
         assert accepted <= 5, condition
+
+
+def test_files_read_at_twice_their_rate_do_not_open_the_door(corpora):
+    misread = partial(slowed, times=0.5)
+    _, accepted = error_rates(verifier, writers_of(corpora / SVC2004), misread, misread)
+    assert accepted <= 12  # it is 45 without Company.most_price
 
 
 def test_no_choice_of_references_lets_more_forgers_in(writers):

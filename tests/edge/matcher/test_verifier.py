@@ -8,6 +8,7 @@ from edge.matcher import MAX_REFERENCES
 from tests.edge.matcher.conditions import (
     AT_A_COUNTER,
     VAGUE,
+    at_rate,
     columns_of,
     from_strokes,
     moved,
@@ -44,6 +45,20 @@ def test_size_position_and_units_change_nothing(scale):
     probe = moved(genuine(5), scale=scale, shift=9000 - 700j)
     probe = replace(probe, t_ms=probe.t_ms + 1.7e12, pressure=probe.pressure / 3)
     assert score(probe) == pytest.approx(score(genuine(5)), abs=0.02)
+
+
+def test_what_is_too_small_or_too_sparse_to_judge_is_not_judged():
+    with pytest.raises(Retry, match="too little ink"):
+        Signature.from_samples(moved(genuine(5), scale=1e-30))
+    with pytest.raises(BadInput, match="60 Hz or more"):
+        at_rate(genuine(5), 20)
+
+
+def test_pressure_that_is_stuck_is_not_compared():
+    def stuck(s):
+        return replace(s, pressure=np.where(np.arange(len(s)) == 40, 1, 0.5))
+
+    assert not verifier.enroll(stuck(genuine(i)) for i in range(5)).has_pressure
 
 
 def test_hover_samples_change_nothing():
