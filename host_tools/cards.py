@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from edge.matcher import Model
 from host_tools.corpus import Corpus
 from host_tools.figures import Estimate, Figures
 
@@ -18,6 +19,11 @@ def describe(corpus: Corpus[Any]) -> str:
         f"{corpus.name} ({corpus.layout} layout): {len(corpus.writers):,} writers, {genuine:,}"
         f" genuine signatures and {len(corpus.entries) - genuine:,} forgeries"
     )
+
+
+def fitted_on(model: Model, corpus: Corpus[Any]) -> bool:
+    """Whether the card names a corpus of this name, layout and size, zipped or not."""
+    return describe(corpus).replace(".zip (", " (") in model.card.data.replace(".zip (", " (")
 
 
 def cautions(corpus: Corpus[Any]) -> list[str]:

@@ -7,7 +7,7 @@ import msgspec
 
 from edge.matcher import Model
 from edge.signature import Signature
-from host_tools.cards import cautions, describe
+from host_tools.cards import cautions, describe, fitted_on
 from host_tools.corpus import Corpus
 from host_tools.figures import Estimate, Figures, difference, measure
 from host_tools.fitting import MIN_WRITERS
@@ -37,6 +37,7 @@ class Summary(msgspec.Struct, frozen=True):
     templates: int
     trials_with_pressure: int
     results: list[Result]
+    cautions: list[str]  # why the figures may not be taken at face value
     notes: list[str]
 
 
@@ -75,9 +76,16 @@ def evaluate(
         for name, model in models.items()
     }
     results = results_of(models, scores, matching, seed)
-    notes = [*cautions(corpus), *corpus.notes, *trials.notes, *_provenance(corpus, models, folds)]
+    doubts = cautions(corpus) + [
+        f"“{name}” was fitted on these same writers, which flatters it; --folds is fairer."
+        for name, model in models.items()
+        if not folds and fitted_on(model, corpus)
+    ]
+    notes = [*corpus.notes, *trials.notes, *_provenance(corpus, models, folds)]
     sizes = len(matching.templates), int(matching.pressure.sum())
-    summary = Summary(describe(corpus), protocol, references, folds, seed, *sizes, results, notes)
+    summary = Summary(
+        describe(corpus), protocol, references, folds, seed, *sizes, results, doubts, notes
+    )
     return Evaluation(summary, scores, matching)
 
 
@@ -105,7 +113,7 @@ def _provenance(
             f"{name} was fitted on {model.card.data}. On those writers its figures flatter it;"
             " --folds refits it on others."
             for name, model in models.items()
-            if model.card.data
+            if model.card.data and not fitted_on(model, corpus)
         ]
     forged = sum(bool(writer.forged) for writer in corpus.writers.values())
     few = f" With under {MIN_WRITERS} writers to fit on, expect worse than the shipped model."

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from edge.matcher import Model
 from edge.matcher.model import Card, Variant
 from edge.signature import Signature
-from host_tools.cards import NO_PRESSURE, cautions, describe, flatten
+from host_tools.cards import NO_PRESSURE, cautions, describe, fitted_on, flatten
 from host_tools.corpus import Corpus
 from host_tools.evaluation import Result, results_of
 from host_tools.fitting import FOLDS, MIN_WRITERS, tighten
@@ -40,6 +40,7 @@ class Training:
     base: Model
     outcomes: list[Outcome]
     scores: dict[bool, dict[str, Scores]]
+    cautions: list[str]
     notes: list[str]
 
 
@@ -80,7 +81,10 @@ def train(
     model = replace(model, card=_card(corpus, base, outcomes, limits, seed))
     for outcome in filter(lambda outcome: outcome.results, outcomes):
         outcome.results[1] = replace(outcome.results[1], id=model.id)
-    return Training(model, base, outcomes, scores, [*corpus.notes, *plan(corpus).notes])
+    doubts = cautions(corpus)
+    if fitted_on(base, corpus):
+        doubts.append(f"“{BASE}” was fitted on these same writers, which flatters it.")
+    return Training(model, base, outcomes, scores, doubts, [*corpus.notes, *plan(corpus).notes])
 
 
 def _obstacle(trainer: Trainer, pressure: bool) -> str | None:

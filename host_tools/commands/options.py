@@ -31,7 +31,8 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
     def rate(text: str) -> float:
-        from edge.formats import MAX_RATE_HZ, MIN_RATE_HZ
+        from edge.formats import MAX_RATE_HZ
+        from edge.signature import MIN_RATE_HZ
 
         if not MIN_RATE_HZ <= float(text) <= MAX_RATE_HZ:
             raise argparse.ArgumentTypeError(f"must be from {MIN_RATE_HZ} to {MAX_RATE_HZ}")

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from host_tools.reports.training import training_report
     from host_tools.training import train
 
-    options.check_outputs([args.output, args.report], [args.corpus])
+    options.check_outputs([args.output, args.report], [args.corpus, *filter(None, [args.base])])
     base = Model.load(args.base) if args.base else Model.shipped()
     corpus = options.corpus_of(args)
     training = train(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from edge.matcher.paper import LEVELS_PER_SD
 from host_tools.analysis import Analysis, Summary
+from host_tools.independence import Test
 from host_tools.reports import Report
 from host_tools.reports.counts import add_test
 from host_tools.reports.errors import add_charts
@@ -52,19 +53,19 @@ def _conclusion(summary: Summary) -> str:
     tests = [it.test for it in summary.measures.values() if it.test and it.test.significant]
     words = "The choice among these channels makes no clear difference to the error."
     if tests:
-        (best, wins), (worst, losses) = (
-            Counter(test.ranking[end].column for test in tests).most_common(1)[0] for end in (0, -1)
-        )
-        words = (
-            f"The choice of channels matters. Of {len(summary.measures)} measures, {best} does best"
-            f" under {wins}, and {worst} does worst under {losses}."
-        )
+        best, worst = (_most_often(tests, end, len(summary.measures)) for end in (0, -1))
+        words = f"The choice of channels matters. The best is {best}, and the worst is {worst}."
     shipped = summary.results[0].figures.skilled
     return (
         f"{words} At best, the paper's matcher is wrong {summary.best.eer_percent:.1f} times in 100"
         f" (its equal error rate, with {summary.best.combination} and {summary.best.measure}); the"
         f" shipped model, {shipped.global_eer.percent if shipped else 0:.1f} times."
     )
+
+
+def _most_often(tests: list[Test], place: int, measures: int) -> str:
+    name, times = Counter(test.ranking[place].column for test in tests).most_common(1)[0]
+    return name if times == measures else f"{name} (under {times} of {measures} measures)"
 
 
 def _add_finding(report: Report, finding: Finding, runs: list[Run]) -> None:

@@ -1,5 +1,7 @@
 """The report of `evaluate`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from edge.formats import to_png
@@ -22,6 +24,7 @@ def evaluation_report(evaluation: Evaluation, *, pictures: bool = False) -> Repo
         f" {first.figures.writers:,} writer{'s' * (first.figures.writers > 1)}.",
         in_plain_words(first.figures, "balanced"),
         *(compared(other, first) for other in others),
+        *summary.cautions,
     ]
     report = Report(f"Evaluation on {evaluation.matching.corpus.name}", " ".join(conclusion))
     report.paragraph(_method(summary))
@@ -38,11 +41,32 @@ def evaluation_report(evaluation: Evaluation, *, pictures: bool = False) -> Repo
 
 def compared(result: Result, first: Result) -> str:
     """Whether `result` is better than `first`, as far as these writers can show."""
+    return " ".join([_by_eer(result, first), *_at_threshold(result, first)])
+
+
+def _at_threshold(result: Result, first: Result) -> Iterator[str]:
+    """The EER is blind to a misplaced threshold, and a terminal is not."""
+    own, other = (it.figures.operating_points["balanced"] for it in (result, first))
+    for rate, before, words in (
+        (own.frr, other.frr, "turns away more genuine signatures"),
+        (own.skilled_far, other.skilled_far, "accepts more practised forgeries"),
+        (own.random_far, other.random_far, "accepts more of other people's signatures"),
+    ):
+        if rate and before and rate.low > before.high:
+            yield (
+                f"At its balanced setting “{result.model}” {words}: {rate.percent:.2f} % against"
+                f" {before.percent:.2f} %."
+            )
+
+
+def _by_eer(result: Result, first: Result) -> str:
     gap: Estimate | None = result.skilled_difference or result.random_difference
     if gap is None:
         return f"With no forgeries, “{result.model}” cannot be compared with “{first.model}”."
     if gap.low <= 0 <= gap.high:
-        return f"These writers cannot tell “{result.model}” from “{first.model}”."
+        return (
+            f"These writers cannot tell “{result.model}” from “{first.model}” by equal error rate."
+        )
     better = "better" if gap.high < 0 else "worse"
     return (
         f"On these writers “{result.model}” is {better} than “{first.model}”, by"

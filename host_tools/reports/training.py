@@ -8,7 +8,8 @@ from host_tools.training import SIDES, Outcome, Training
 
 def training_report(training: Training, path: str) -> Report:
     model, base = training.model, training.base
-    report = Report(f"Training {model.name}", _conclusion(training, path))
+    conclusion = " ".join([_conclusion(training, path), *training.cautions])
+    report = Report(f"Training {model.name}", conclusion)
     report.paragraph(
         f"“base” is the model {base.name} ({base.id}), and “new” is {path} ({model.id})."
         " If base was fitted on these same writers, its figures flatter it."

@@ -9,8 +9,10 @@ from edge.matcher.model import OPERATING_POINTS
 from edge.matcher.paper import paper_variant
 from edge.native import Bank, Costs
 from host_tools import parallel
+from host_tools.independence import chi_square
 from host_tools.matching import Matching, read_signatures
 from host_tools.protocols import plan
+from host_tools.reports.analysis import _most_often
 from host_tools.study import Sweep, weightings
 
 CHANNELS = ["x", "y", "pressure"]
@@ -91,3 +93,9 @@ def test_other_channels_and_a_corpus_without_pressure(host_train, few_writers):
 def test_the_study_needs_forgeries(host_train, few_writers):
     message = host_train("analyze", few_writers(2, ["genuine"]), status=2)["message"]
     assert "needs skilled forgeries" in message
+
+
+def test_the_conclusion_counts_measures_only_where_they_differ():
+    one, other = (chi_square([[9, 1], [1, 9]], "ab", order) for order in ("XY", "YX"))
+    assert _most_often([one, one], 0, 2) == "X"
+    assert _most_often([one, one, other], -1, 3) == "Y (under 2 of 3 measures)"

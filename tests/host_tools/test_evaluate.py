@@ -136,7 +136,7 @@ def test_an_assumed_rate_is_told_and_a_wrong_one_refused_once(host_train, few_wr
     assert "Hz" not in str(host_train("evaluate", corpus, "--rate", 100)["notes"])
     with pytest.raises(SystemExit):
         host_train("evaluate", corpus, "--rate", 5)
-    assert capsys.readouterr().err.count("from 10 to 2000") == 1
+    assert capsys.readouterr().err.count(" to 2000") == 1
 
 
 def test_names_stay_text_and_pictures_stay_out(host_train, few_writers, tmp_path):
@@ -156,3 +156,25 @@ def test_names_stay_text_and_pictures_stay_out(host_train, few_writers, tmp_path
 def test_five_folds_on_svc2004(host_train, corpora):
     result = host_train("evaluate", corpora / "svc2004-task2.zip", "--folds", 5)["results"][0]
     assert result["figures"]["skilled"]["global_eer"]["percent"] <= 4.5
+
+
+def test_the_conclusion_owns_up_to_a_flattered_model_and_a_misplaced_threshold(
+    host_train, few_writers, tmp_path
+):
+    corpus, shipped, report = few_writers(3), Model.shipped(), tmp_path / "r.html"
+    never = dict.fromkeys(shipped.with_pressure.thresholds, 1e9)
+    data = host_train("evaluate", corpus)["corpus"].replace("few", "few.zip")
+    model = replace(
+        shipped,
+        with_pressure=replace(shipped.with_pressure, thresholds=never),
+        card=replace(shipped.card, data=data),
+    )
+    (path := tmp_path / "m.json").write_bytes(model.to_bytes())
+    words = "evaluate", corpus, "--model", "shipped", "--model", path
+    host_train(*words, "--report", report)
+    conclusion = report.read_text().partition("Protocol first5")[0]
+    assert "turns away more genuine signatures: 100.00 %" in conclusion
+    assert f"“{path}” was fitted on these same writers" in conclusion
+    assert "“shipped” was fitted" not in conclusion
+    assert "signers are synthetic" in conclusion
+    assert "same writers" not in str(host_train(*words, "--folds", 3)["cautions"])

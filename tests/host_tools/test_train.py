@@ -26,6 +26,7 @@ def test_a_trained_model_verifies_and_carries_its_card(host_train, synthetic, tm
     assert {"skilled_eer", "skilled_eer_without_pressure", "strict_frr"} <= set(model.card.figures)
     assert model.card.limits[0] == "Mind this."
     assert "synthetic" in model.card.limits[1]
+    assert "signers are synthetic" in result["conclusion"]
     own = [read_signature(file) for file in sorted(one.glob("genuine/*"))]
     template = verifier.enroll(own[:5], check=False)
     assert np.mean([verifier.verify(template, it).accepted for it in own[5:]]) > 0.5
@@ -68,6 +69,12 @@ def test_a_corpus_without_pressure_leaves_that_variant_alone(host_train, few_wri
     model = Model.load(tmp_path / "m.json")
     assert model.with_pressure == SHIPPED.with_pressure
     assert model.without_pressure != SHIPPED.without_pressure
+
+
+def test_the_base_model_is_never_overwritten(host_train, synthetic, tmp_path):
+    (base := tmp_path / "base.json").write_bytes(SHIPPED.to_bytes())
+    words = "train", synthetic, "--base", base, "-o", tmp_path / "m.json", "--report", base
+    assert "overwritten" in host_train(*words, status=2)["message"]
 
 
 BASE = replace(SHIPPED.with_pressure, weights={"distance.mean": -1, "timing.excess": -50})
