@@ -1,6 +1,6 @@
 """A verification: lockout, the match, the check for a copy, and template update."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,20 +11,26 @@ from edge.signature import Signature
 from edge.store import Sample, Subject
 from edge.terminal import copies
 from edge.terminal.clock import iso
-from edge.terminal.messages import (
-    Receipt,
-    Verify,
-)
+from edge.terminal.messages import Receipt, Verify
 from edge.terminal.policy import Policy
 from edge.terminal.receipts import receipt_of
 from edge.terminal.sessions import Session
 
 
+class _Study(NamedTuple):
+    """All that a decision needs of one signature, but for its score."""
+
+    signature: Signature
+    probe: Reference
+    receipt: Receipt | None
+    is_copy: bool
+
+
 class Verification(Session):
     kind = "verify"
     request: Verify
-    _stored: bytes | None = None
-    _prepared: tuple[Signature, Reference, Receipt | None] | None = None
+    _subject: Subject
+    _prepared: _Study | None = None
 
     def open(self) -> None:
         self._load()
@@ -39,19 +45,24 @@ class Verification(Session):
             raise EdgeError(
                 f"{subject.failures} failures in a row; try again in {wait_s} s", code="locked"
             )
-        if self.template is None or subject.template != self._stored:
-            self._stored, self.template = subject.template, Template.from_bytes(subject.template)
-            self._outlines = tuple(map(copies.outline, self.template.references))
+        if self.template is None or subject.template != self._subject.template:
+            self.template, self._prepared = Template.from_bytes(subject.template), None
+            self._originals = copies.Originals(self.template.references)
+        elif subject.recent != self._subject.recent:
+            self._prepared = None
+        self._subject = subject
         return subject, self.template
 
     def prepare(self, signature: Signature) -> None:
         if self.request.receipt != "png":  # too slow to fit between two strokes on a Pi
-            self._prepared = signature, *self._study(signature)
+            self._prepared = self._study(signature)
 
-    def _study(self, signature: Signature) -> tuple[Reference, Receipt | None]:
-        if self._prepared and self._prepared[0] is signature:
-            return self._prepared[1:]
-        return Reference.of(signature), receipt_of(signature, self.request.receipt)
+    def _study(self, signature: Signature) -> _Study:
+        if self._prepared and self._prepared.signature is signature:
+            return self._prepared
+        probe = Reference.of(signature)
+        is_copy = self._originals.include(probe, self._subject.recent)
+        return _Study(signature, probe, receipt_of(signature, self.request.receipt), is_copy)
 
     def take(self, signature: Signature, attempt: Attempt | None = None) -> None:
         streamed_against = self.template
@@ -62,13 +73,13 @@ class Verification(Session):
             decision = attempt.finish()
         else:
             decision = self.verifier.verify(template, signature)
-        probe, receipt = self._study(signature)
+        _, probe, receipt, is_copy = self._study(signature)
         facts: dict[str, Any] = {
             "receipt": receipt,
             "score": float(decision.score),
             "threshold": float(decision.threshold),
         }
-        if copies.is_copy(probe, self._outlines + subject.recent):
+        if is_copy:
             self._reject(
                 subject, "it is a copy of an earlier signature", reasons=("copy",), **facts
             )
