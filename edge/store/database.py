@@ -69,8 +69,17 @@ class Store:
 
     def _open(self, key_file: Path) -> None:
         path = self.folder.database
-        is_new = not path.exists() and not key_file.exists()
-        self.keys = Keys.create(key_file) if is_new else Keys.load(key_file)
+        # A key gets its name only once its store exists, so a key with no store shows a loss.
+        draft = key_file.with_name(f"{key_file.name}.new")
+        if not path.exists() and not key_file.exists():
+            Keys.create(draft)
+        is_new = draft.exists() and not key_file.exists()
+        self.keys = Keys.load(draft if is_new else key_file)
+        if not is_new and not (path.exists() and path.stat().st_size):
+            raise Damaged(
+                f"{path} is missing or empty, though its key is there; restore a backup, "
+                f"or move both it and {key_file} away to start afresh"
+            )
         open_private(path).close()
         with explained(path):
             self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
@@ -89,6 +98,8 @@ class Store:
             self.document("device", bytes)
         except Damaged:
             raise KeyLost(key_file, "belongs to another store") from None
+        if is_new:
+            draft.rename(key_file)
 
     def close(self) -> None:
         if self._db is not None:

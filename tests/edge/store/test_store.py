@@ -1,12 +1,13 @@
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import msgspec
 import pytest
 
 from edge.errors import BadInput, EdgeError
-from edge.store import Consent, Entry, Folder, Moment, Store, Subject, audit, backup
+from edge.store import Consent, Entry, Folder, Moment, Store, Subject, Transaction, audit, backup
 from edge.store.keys import Damaged
 
 PASSPHRASE = b"correct horse battery"
@@ -117,6 +118,24 @@ def test_a_lost_key_is_named_and_never_replaced(folder, store, tmp_path, loss):
         Store(folder)
     assert caught.value.code == "key-lost"
     assert folder.key.exists() == (loss != "missing")
+
+
+@pytest.mark.parametrize("loss", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_lost_store_is_named_and_never_begun_again(folder, store, loss):
+    store.close()
+    loss(folder.database)
+    for _ in range(2):
+        with pytest.raises(Damaged, match="missing or empty"):
+            Store(folder)
+
+
+@pytest.mark.parametrize("step", [(Transaction, "set_document"), (Path, "rename")])
+def test_a_first_start_that_was_cut_short_is_finished(folder, monkeypatch, step):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(*step, lambda *_: 1 / 0)
+        Store(folder)
+    Store(folder).close()
+    assert {path.name for path in folder.path.iterdir()} == {"lock", "device.key", "store.db"}
 
 
 def test_only_one_owner(folder, store):
