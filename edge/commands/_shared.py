@@ -99,6 +99,20 @@ def secret(args: argparse.Namespace, *, confirm: bool) -> bytes:
     return passphrase.encode()
 
 
+def check_target(args: argparse.Namespace, target: Path) -> None:
+    """Refuse a file that cannot be written, or that the terminal or a backup cannot do without."""
+    from edge.store import Folder
+    from edge.terminal.settings import Settings
+
+    if target.is_dir() or not target.parent.is_dir():
+        raise BadInput(f"{target}: name a file, in a folder that exists")
+    folder = Folder(args.state)
+    key = Settings.load(folder).key_path(folder)
+    needed = (folder.database, folder.settings, key, getattr(args, "key_file", None))
+    if target.resolve() in [path.resolve() for path in needed if path]:
+        raise BadInput(f"{target} holds the store, its settings or a key; name another file")
+
+
 def read_files(args: argparse.Namespace) -> list["Recorded"]:
     from edge.formats import read_signature
     from edge.terminal.messages import Recorded

@@ -36,6 +36,8 @@ def _list(args: argparse.Namespace) -> int:
     from edge.terminal import disputes
     from edge.terminal.control import connect
 
+    if args.last < 1:
+        raise BadInput("--last must be 1 or more")
     with connect(args.state) as door:
         after = 0 if args.subject else max(door.call(disputes.extent).span.last - args.last, 0)
         findings = _find(door, "", args.subject, after)
@@ -93,6 +95,7 @@ def _export(args: argparse.Namespace) -> int:
     from edge.terminal import disputes
     from edge.terminal.control import connect
 
+    _shared.check_target(args, args.out)
     with connect(args.state) as door, replacing(args.out) as file:
         extent = door.call(disputes.extent)
         file.write(msgspec.json.encode(extent) + b"\n")

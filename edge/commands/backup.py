@@ -23,10 +23,9 @@ def run(args: argparse.Namespace) -> int:
     folder = Folder(args.state)
     if not folder.database.exists():
         raise BadInput(f"there is no store in {folder.path}; name the folder with --state")
-    if args.file.resolve().parent == folder.path.resolve() or not args.file.parent.is_dir():
-        raise BadInput(
-            f"{args.file}: name a file in a folder that exists, outside the state folder"
-        )
+    if args.file.resolve().parent == folder.path.resolve():
+        raise BadInput(f"{args.file}: keep a backup outside the state folder")
+    _shared.check_target(args, args.file)
     secret = _shared.secret(args, confirm=True)
     with connect(args.state) as door:
         door.call(disputes.note, "backup")

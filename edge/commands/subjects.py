@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from edge.commands import FAILED, _shared, print_json
 
@@ -16,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for name in ("show", "export", "erase"):
         actions[name].add_argument("subject", metavar="SUBJECT")
-    actions["export"].add_argument("out", nargs="?", default=None, metavar="OUT.json")
+    actions["export"].add_argument("out", nargs="?", type=Path, default=None, metavar="OUT.json")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,6 +60,8 @@ def _export(args: argparse.Namespace) -> int:
     from edge.terminal import people
     from edge.terminal.control import connect
 
+    if args.out:
+        _shared.check_target(args, args.out)
     with connect(args.state) as door:
         export = door.call(people.export, args.subject)
     if args.out is None:

@@ -6,8 +6,6 @@ from pathlib import Path
 from edge.commands import FAILED, _shared
 from edge.errors import BadInput
 
-EXIT_STATUS = {"accepted": 0, "observed": 0, "rejected": 1}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s SUBJECT [FILE] [options]"
@@ -36,5 +34,6 @@ def run(args: argparse.Namespace) -> int:
         outcome = _shared.follow(door, door.call(terminal.verify, request, files))
     if args.receipt and outcome.receipt:
         write_file(args.receipt, outcome.receipt.data)
-    _shared.report(args, outcome, expected=outcome.status in EXIT_STATUS)
-    return EXIT_STATUS.get(outcome.status, FAILED)
+    status = 0 if outcome.proceed else 1 if outcome.status == "rejected" else FAILED
+    _shared.report(args, outcome, expected=status != FAILED)
+    return status

@@ -68,6 +68,7 @@ def test_a_shift_at_the_counter(either_door, run, files, tmp_path):
     assert run("subjects", "erase", "alice") == 2
     assert run("subjects", "--json", "list") == 0 and json.loads(run.out) == []
     assert run("status") == run("audit") == 0
+    assert run("audit", "list", "--last", "0") == 2
 
 
 def test_a_replacement_takes_over_from_a_backup(either_door, run, files, tmp_path):
@@ -79,6 +80,27 @@ def test_a_replacement_takes_over_from_a_backup(either_door, run, files, tmp_pat
     assert run("verify", "alice", files["g5"], state=new) == 0
     assert run("tills", state=new) == 0 and "till-1" in run.out
     assert run("audit", "verify", state=new) == 0
+
+
+@pytest.mark.parametrize("words", [("subjects", "export", "alice"), ("audit", "export")])
+def test_an_export_never_replaces_the_store_or_its_key(run, files, state, words):
+    run("enroll", "alice", *files["five"])
+    for name in ("store.db", "device.key", "settings.toml", ".", "missing/out"):
+        assert run(*words, state / name) == 2 and ".part" not in run.err
+    assert run("verify", "alice", files["g5"]) == 0
+
+
+def test_a_backup_never_replaces_the_key_that_opens_it(run, files, tmp_path):
+    (key := tmp_path / "key").write_text("a long enough passphrase")
+    run("enroll", "alice", *files["five"])
+    assert run("backup", key, "--key-file", key) == 2
+    assert key.read_text() == "a long enough passphrase"
+
+
+def test_observing_blocks_nobody_here_either(run, files, state):
+    run("enroll", "alice", *files["five"])
+    (state / "settings.toml").write_text("policy.observe_only = true")
+    assert run("verify", "alice", files["bad"]) == run("verify", "bob", files["bad"]) == 0
 
 
 @pytest.mark.parametrize("name", ODD_NAMES)
