@@ -6,13 +6,26 @@
 # Over TLS, also set CURL_CA_BUNDLE to edge-verify-ca.crt. Needs jq.
 set -eu
 
-# jq builds the JSON, so that any name stays text.
-request=$(jq -n --arg subject "$1" --arg reference "$2" '{$subject, $reference}')
-outcome=$(curl --silent --show-error --fail-with-body "$EDGE_URL/v1/verify?wait=120" \
-    --header "Authorization: Bearer $EDGE_TOKEN" --json "$request") || {
-    printf '%s\n' "$outcome" >&2
-    exit 2
+call() {
+    path=$1
+    shift
+    outcome=$(curl --silent --show-error --fail-with-body "$EDGE_URL$path" \
+        --header "Authorization: Bearer $EDGE_TOKEN" "$@") || {
+        printf '%s\n' "$outcome" >&2
+        exit 2
+    }
 }
 
-printf '%s' "$outcome" | jq -r '"\(.status): \(.advice)"'
-printf '%s' "$outcome" | jq -e .proceed >/dev/null
+field() {
+    printf '%s' "$outcome" | jq -r "$1"
+}
+
+# jq builds the JSON, so that any name stays text.
+request=$(jq -n --arg subject "$1" --arg reference "$2" '{$subject, $reference}')
+call /v1/verify --json "$request"
+until [ "$(field .done)" = true ]; do
+    call "/v1/sessions/$(field .id)?wait=30"
+done
+
+field '"\(.status): \(.advice)"'
+[ "$(field .proceed)" = true ]
