@@ -1,6 +1,8 @@
 """`host-train`: parses, calls, prints."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -34,6 +36,9 @@ def main(argv: list[str] | None = None) -> int:
         return FAILED
     # Work is spread over the cores by process; a pool of BLAS threads in each would only fight.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and corpora make many objects and few cycles, and none needs collecting at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # reports hold χ², and names in any script
     parser = argparse.ArgumentParser(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -72,6 +73,7 @@ class Matching:
         number = {name: index for index, name in enumerate(corpus.writers)}
         self._writer = np.repeat([number[it.writer] for it in enrolments], sizes)
         self._owner = np.array([number[entry.writer] for entry in corpus.entries])
+        self._gathered: dict[tuple[bytes, bytes], Evidence] = {}
 
     def scores(self, model: Model) -> Scores:
         """What `verify` would say. Refused enrolments are scored too, as published figures are."""
@@ -88,7 +90,14 @@ class Matching:
 
     def evidence(self, variant: Variant, rows: NDArray[np.bool_]) -> Evidence:
         """The evidence of the chosen trials, numbering writers by their place in the corpus."""
+        # Models that differ only in how they weigh the evidence share it.
+        seeing = msgspec.structs.asdict(variant) | dict.fromkeys(("weights", "bias", "thresholds"))
+        key = msgspec.json.encode(seeing), np.packbits(rows).tobytes()
+        if key not in self._gathered:
+            self._gathered[key] = self._gather(variant, rows)
+        return self._gathered[key]
 
+    def _gather(self, variant: Variant, rows: NDArray[np.bool_]) -> Evidence:
         def gather(index: int) -> Floats:
             chosen = rows[self._starts[index] : self._starts[index + 1]]
             if not chosen.any():

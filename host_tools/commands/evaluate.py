@@ -48,7 +48,6 @@ def run(args: argparse.Namespace) -> int:
     from edge.errors import BadInput
     from edge.matcher import Model
     from host_tools.evaluation import evaluate
-    from host_tools.fleet.corpus import add_preview, preview
     from host_tools.reports.evaluation import evaluation_report
 
     names = list(dict.fromkeys(args.model or [SHIPPED]))
@@ -69,10 +68,14 @@ def run(args: argparse.Namespace) -> int:
     for path, scores in zip(score_files, evaluation.scores.values(), strict=False):
         scores.write_csv(path)
     report = evaluation_report(evaluation, pictures=args.pictures)
-    if previews := preview(Path(args.corpus), models):
-        add_preview(report, previews)
-        return options.deliver(args, report, asdict(evaluation.summary) | {"preview": previews})
-    return options.deliver(args, report, evaluation.summary)
+    result = asdict(evaluation.summary)
+    if Path(args.corpus).is_dir():  # only a folder can be a fleet's export
+        from host_tools.fleet.corpus import add_preview, preview
+
+        if previews := preview(Path(args.corpus), models):
+            add_preview(report, previews)
+            result["preview"] = previews
+    return options.deliver(args, report, result)
 
 
 def _numbered(path: str, index: int) -> str:

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +85,10 @@ def bench_lsvm():
 def bench_evaluate(path):
     """The peer is given its sequences ready made, and compares one view where we compare all."""
     command = [*HOST_TRAIN, "evaluate", str(path)]
-    ours = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 2)
+    with tempfile.TemporaryDirectory() as cache:  # bytecode is kept, as in any install
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        run = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL, env=env)
+        ours = seconds(run, 4)
     corpus, view = read_signatures(path), Model.shipped().with_pressure.views[-1]
     series = [symbols_of(it, view)[:, :8].astype(np.float64, order="C") for it in corpus.items]
     pairs = [
@@ -98,7 +102,7 @@ def bench_evaluate(path):
     def compare(share):
         return [dtw_ndim.distance_fast(series[a], series[b]) for a, b in share]
 
-    theirs = seconds(lambda: each(compare, np.array_split(sample, 16 * cores())))
+    theirs = seconds(lambda: each(compare, np.array_split(sample, 16 * cores())), 3)
     theirs *= len(pairs) / len(sample)
     print(
         f"evaluate {corpus.name}, files to figures, {len(pairs):,} comparisons on {cores()} cores:"

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -33,6 +34,13 @@ def test_evaluate_loads_no_library_that_only_reports_need(few_writers):
     shown = subprocess.check_output(python(code, "evaluate", few_writers(2)), text=True)
     assert "Equal error rate" in shown
     assert shown.endswith("set()\n")
+
+
+def test_evaluating_a_zip_does_not_load_the_terminals_store(few_writers):
+    corpus = few_writers(2)
+    words = "evaluate", shutil.make_archive(corpus, "zip", corpus)
+    code = "assert main() == 0; print('edge.store' in sys.modules)"
+    assert subprocess.check_output(python(code, *words), text=True).endswith("False\n")
 
 
 def test_ctrl_c_leaves_nothing_behind(tmp_path):

@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from edge import Model, Verifier, read_signature
 from edge.formats import write_signature
+from host_tools.matching import Matching, read_signatures
 from host_tools.metrics import eer
+from host_tools.protocols import plan
 
 
 def rows_of(path):
@@ -70,6 +72,17 @@ def test_models_side_by_side(host_train, few_writers, tmp_path):
     result = host_train("evaluate", few_writers(6), *models, "--scores", tmp_path / "s.csv")
     assert result["results"][1]["skilled_difference"]["low"] > 10
     assert len(rows_of(tmp_path / "s-2.csv")) == len(rows_of(tmp_path / "s.csv"))
+
+
+def test_models_that_see_alike_share_their_matching(few_writers):
+    corpus, variant = read_signatures(few_writers(2)), Model.shipped().with_pressure
+    matching = Matching(corpus, plan(corpus).enrolments)
+    rows = matching.pressure
+    first = matching.evidence(variant, rows)
+    assert matching.evidence(replace(variant, weights={"distance.mean": -1}, bias=3), rows) is first
+    for change in ({"views": variant.views[::-1]}, {"company": type(variant.company)(copy=1)}):
+        assert (matching.evidence(replace(variant, **change), rows).values != first.values).any()
+    assert len(matching.evidence(variant, rows & (first.kind == 0)).kind) == 14
 
 
 def test_a_failure_to_enrol_is_named_and_still_scored(host_train, few_writers):
