@@ -91,7 +91,7 @@ def _retimed(probe: Reference, known: Floats) -> Floats:
 
 
 def _share(errors: Floats, known: Floats) -> Floats:
-    return np.sqrt(errors / np.maximum(np.square(known).sum(axis=(1, 2)), 1))
+    return np.asarray(np.sqrt(errors / np.maximum(np.square(known).sum(axis=(1, 2)), 1)))
 
 
 def _inverse(velocities: Floats) -> Floats:
@@ -100,7 +100,7 @@ def _inverse(velocities: Floats) -> Floats:
     gram = across @ velocities
     size = gram.trace(axis1=-2, axis2=-1)[..., None, None]
     gram += np.eye(2) * (1e-9 * size + 1e-30)  # a straight line has no second axis
-    return np.asarray(np.linalg.inv(gram) @ across)
+    return np.linalg.inv(gram) @ across
 
 
 def _velocities(reference: Reference, edges: Floats) -> Floats:

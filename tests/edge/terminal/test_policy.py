@@ -12,10 +12,11 @@ from edge.errors import BadInput, EdgeError
 from edge.matcher import Model, Template
 from edge.store import Folder, audit
 from edge.terminal import disputes, people
-from edge.terminal.messages import Approval, Enroll, Override, Recorded, Verify
+from edge.terminal.messages import OWNER, Approval, Enroll, Override, Recorded, Verify
 from edge.terminal.policy import Policy
 from edge.terminal.settings import Settings
 from edge.terminal.terminal import Setup, Terminal
+from edge.terminal.verification import Verification
 from tests.edge.rig import genuine, stranger
 
 BOSS = Approval(supervisor="Dana", reason="saw her passport")
@@ -132,6 +133,18 @@ def test_a_copy_of_a_reference_or_of_an_accept_is_a_failure(terminal):
         outcome = verify(terminal, copy)
         assert (outcome.status, outcome.reasons) == ("rejected", ("copy",))
     assert people.show(terminal, "alice").failures == 2
+
+
+@pytest.mark.parametrize("updates", [True, False])
+def test_ink_that_is_accepted_elsewhere_while_the_pen_is_up_is_a_copy(terminal, updates):
+    set_policy(terminal, template_update=updates)
+    request = Verify(subject="alice")
+    session = Verification(request, OWNER, terminal.rules, terminal.store, terminal.clock)
+    session.open()
+    session.prepare(genuine(5))
+    assert verify(terminal, genuine(5)).status == "accepted"
+    session.take(genuine(5))
+    assert session.outcome.reasons == ("copy",)
 
 
 @pytest.mark.parametrize("is_on", [True, False])
