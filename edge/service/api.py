@@ -28,6 +28,7 @@ from edge.terminal.messages import (
     Right,
     Screen,
     Verify,
+    tidy,
 )
 from edge.terminal.terminal import Terminal
 
@@ -261,7 +262,7 @@ async def retraining_withdrawal(call: Call, query: Who) -> people.Standing:
 @endpoint("GET /v1/audit", "manage")
 async def audit(call: Call, query: Sale) -> list[disputes.Finding]:
     """The audit records of one till reference, explained, up to 200 at a time."""
-    return disputes.find(call.terminal, query.reference, after=query.after)
+    return disputes.find(call.terminal, tidy(query.reference, "reference"), after=query.after)
 
 
 @endpoint("GET /v1/health", *ANY)

@@ -120,6 +120,7 @@ def _view(terminal: Terminal, hub: Hub, methods: dict[str, Endpoint]) -> View:
             session_id = request.path_params.get("id", "")
             call = Call(terminal, hub, caller, token, session_id, _idempotency_key(request))
             answer = await endpoint.handler(call, **arguments)
+            _authorize(terminal, request, token, endpoint)  # or during a long wait
         except EdgeError as error:
             return _refuse(error)
         return answer if isinstance(answer, Response) else _json(answer)

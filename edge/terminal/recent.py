@@ -17,7 +17,7 @@ MAX_RECEIPT_BYTES = 2 << 20
 class _Kept:
     outcome: Outcome
     caller: str
-    key: str | None
+    keys: set[str]  # a request that is repeated while open may bring another
     digest: bytes
 
 
@@ -31,8 +31,11 @@ class Recent:
             spent += len(kept.outcome.receipt.data) if kept.outcome.receipt else 0
             if kept.outcome.done and (age >= MAX_SESSIONS or spent > MAX_RECEIPT_BYTES):
                 del self._kept[kept.outcome.id]
-        digest = _digest(request) if key else b""
-        self._kept[outcome.id] = _Kept(outcome, caller.name, key, digest)
+        keys = {key} if key else set()
+        if earlier := self._kept.get(outcome.id):
+            keys |= earlier.keys
+        digest = _digest(request) if keys else b""
+        self._kept[outcome.id] = _Kept(outcome, caller.name, keys, digest)
 
     def get(self, session_id: str, caller: Caller) -> Outcome:
         """One till cannot see another's sessions, unless it has the right to manage."""
@@ -43,7 +46,7 @@ class Recent:
 
     def repeated(self, request: Request, caller: Caller, key: str) -> Outcome | None:
         for kept in self._kept.values():
-            if (kept.caller, kept.key) == (caller.name, key):
+            if kept.caller == caller.name and key in kept.keys:
                 if kept.digest != _digest(request):
                     raise EdgeError("the key was used for another request", code="key-reused")
                 return kept.outcome

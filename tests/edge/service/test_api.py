@@ -20,7 +20,7 @@ from edge.service.app import MAX_BODY_BYTES, OPENAPI
 from edge.service.connections import MAX_CONNECTIONS
 from edge.terminal import tills
 from edge.terminal.statuses import ADVICE
-from tests.edge.rig import ALL_RIGHTS, ODD_NAMES, Daemon, events, genuine, pen, stranger
+from tests.edge.rig import ALL_RIGHTS, ODD_NAMES, Daemon, events, eventually, genuine, pen, stranger
 
 BOSS = {"supervisor": "Dana", "reason": "knows her"}
 
@@ -116,6 +116,20 @@ def test_an_idempotency_key_returns_the_finished_session(till):
     assert till.post("/v1/verify", json={"subject": "bob"}, headers=key).status_code == 409
 
 
+def test_every_key_that_joined_an_open_session_still_finds_it(till):
+    def start(key):
+        return till.post("/v1/capture", json={}, headers={"idempotency-key": key}).json()["id"]
+
+    session = start("first")
+    assert start("second") == session
+    till.ask(f"/v1/sessions/{session}/cancel")
+    assert start("first") == start("second") == session
+
+
+def test_a_blank_reference_does_not_find_every_sale(till):
+    assert till.get("/v1/audit", params={"reference": " "}).status_code == 400
+
+
 def test_a_till_sees_only_its_own_sessions(daemon, till):
     outcome, other = till.verify("alice"), daemon.till("other", ["verify"])
     assert other.get(f"/v1/sessions/{outcome['id']}").status_code == 404
@@ -163,6 +177,17 @@ def test_revoking_ends_the_token_and_its_stream(daemon):
         daemon.call(tills.revoke, "screen")
         assert next(name for name, _ in list(events(stream))) == "screen"
     assert screen.get("/v1/health").status_code == 401
+
+
+def test_a_token_revoked_while_it_waits_gets_no_outcome(daemon, till):
+    gone = daemon.till("gone")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(gone.post, "/v1/capture?wait=99", json={})
+        eventually(lambda: till.get("/v1/health").json()["busy"])
+        daemon.call(tills.revoke, "gone")
+        session = till.get("/v1/display").json()["session"]["id"]
+        till.ask(f"/v1/display/{session}/signature", **pen(genuine(5)))
+        assert waiting.result().status_code == 401
 
 
 def test_origins(daemon):
