@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import BadInput
 from edge.matcher import Model
 from edge.matcher.model import OPERATING_POINTS, Variant
 from edge.signature import Signature
@@ -45,6 +46,11 @@ class Trainer:
     def fit(self, pressure: bool, without: Writers | None = None) -> fitting.Fit:
         evidence = self.evidence(pressure)
         evidence = evidence if without is None else evidence.without(without)
+        if pressure and len(evidence.forged_writers) < 2 and not self._matching.pressure.all():
+            raise BadInput(
+                "too few writers have both forgeries and usable pressure to fit every fold;"
+                " --no-pressure measures them all without it"
+            )
         base = self.base.variant(pressure=pressure)
         return fitting.fit(base, evidence, count=self.count, seed=self.seed)
 

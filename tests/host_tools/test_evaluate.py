@@ -114,6 +114,13 @@ def test_a_folds_scores_do_not_depend_on_its_own_writers_labels(host_train, few_
     assert len(changed) == 4
 
 
+def test_folds_name_the_cause_when_few_writers_have_pressure(host_train, few_writers):
+    corpus = few_writers(4)
+    strip_pressure(file for writer in sorted(corpus.iterdir())[1:] for file in writer.glob("*/*"))
+    assert "--no-pressure" in host_train("evaluate", corpus, "--folds", 2, status=2)["message"]
+    assert host_train("evaluate", corpus, "--folds", 2, "--no-pressure")["folds"] == 2
+
+
 def test_a_seed_repeats_a_run(host_train, few_writers):
     words = "evaluate", few_writers(3), "--protocol", "svc2004", "--references", 3, "--scores"
     files = [words[1].with_name(f"{n}.csv") for n in range(3)]
