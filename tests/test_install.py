@@ -41,7 +41,7 @@ def fresh(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_the_device_install_runs_the_demo_without_scipy(sources, fresh, source):
-    succeed(fresh / "pip", "install", "--no-compile", f"edge-verify @ {sources[source]}")
+    succeed(fresh / "pip", "install", "--no-compile", sources[source])
     shown = succeed(fresh / "edge-verify", "demo")
     assert "accepted" in shown
     assert "rejected" in shown
