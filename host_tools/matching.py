@@ -111,13 +111,14 @@ class Matching:
         return Evidence(values, self.trials.kind[rows], self._writer[rows], probe_writer)
 
     def refusals(self, model: Model) -> list[Refusal]:
-        def refusal(enrolment: Enrolment) -> Refusal | None:
+        def refusal(index: int) -> Refusal | None:
+            enrolment = self.enrolments[index]
             try:
-                Verifier(model).enroll(self.corpus.items[i] for i in enrolment.references)
+                Verifier(model).check(self.templates[index])
             except Retry as retry:
                 at = retry.index
                 file = None if at is None else self.trials.names[enrolment.references[at]]
                 return Refusal(enrolment.writer, retry.code, file)
             return None
 
-        return [found for found in each(refusal, self.enrolments, "Enrolling") if found]
+        return [found for found in each(refusal, range(len(self.templates)), "Enrolling") if found]

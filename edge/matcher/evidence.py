@@ -1,7 +1,6 @@
 """What the LSVM weighs: the names are in `model.SHARED_EVIDENCE`."""
 
 from math import comb, log
-from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,25 +39,24 @@ class OpenTemplate:
             log(self.panel.mean_price / variant.company.most_price), 0
         )
         self._steps = _median([max(trace.steps, 1) for trace in traces])
-        # The chance that each rank is the nearest of five, so that more references are no looser.
-        count, drawn = len(traces), min(len(traces), USUAL_REFERENCES)
-        self._nearest = [comb(count - 1 - i, drawn - 1) / comb(count, drawn) for i in range(count)]
+        self._nearest = min if len(traces) <= USUAL_REFERENCES else _least_of_five
 
     def weigh(self, probe: Trace, distances: Distances) -> list[float]:
         """A number for each name in `variant.evidence`."""
-        mean = least = 0.0
+        mean = least = 1.0
         similarities = []
         for to_each, spread in zip(distances, self._spreads, strict=True):
-            apart = sum(to_each) / len(to_each)
-            mean += _log_distance(apart, spread)
-            least += _log_distance(sum(map(mul, sorted(to_each), self._nearest)), spread)
+            apart, nearest = sum(to_each) / len(to_each), self._nearest(to_each)
+            # Beating the references' own spread earns little, or part of a copy would pass.
+            mean *= apart if apart > spread else 0.8 * spread + 0.2 * apart
+            least *= nearest if nearest > spread else 0.8 * spread + 0.2 * nearest
             similarities.append(1 - apart)
         longer, shortest = self._longer(probe), SHORTEST_HURRIED
         if longer < SHORTEST_UNFINISHED:
             shortest += self._drawn_wrong(probe) * (SHORTEST_UNFINISHED - SHORTEST_HURRIED)
         return [
-            mean / len(distances),
-            least / len(distances),
+            log(mean) / len(distances),
+            log(least) / len(distances),
             self._spread,
             min(abs(longer), LONGEST),
             max(shortest - longer, longer - LONGEST, 0),
@@ -95,9 +93,11 @@ class OpenTemplate:
         return log(max(probe.steps, 1) / self._steps)
 
 
-def _log_distance(distance: float, spread: float) -> float:
-    """Nearer than the references are to each other earns little, or part of a copy would pass."""
-    return log(max(distance, 0.8 * spread + 0.2 * distance))
+def _least_of_five(distances: list[float]) -> float:
+    """Its mean over every choice of five, so that more references are no looser."""
+    ranked = enumerate(sorted(distances, reverse=True))
+    total = sum(comb(further, USUAL_REFERENCES - 1) * distance for further, distance in ranked)
+    return total / comb(len(distances), USUAL_REFERENCES)
 
 
 def _keep_company(among: NDArray[np.float64], company: Company) -> tuple[list[int], list[int]]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from edge.matcher.model import View
 from edge.matcher.symbols import encoder_of
-from edge.native import OWN_PRICES, Bank, Comparison, Outline, Trace
+from edge.native import OWN_PRICES, Bank, Comparison, Outline, Trace, scratch_for
 
 Distances = list[list[float]]  # from 0 to 1: for each view, to each reference
 LONE_FIT = 0.97  # about how well a person's outlines fit each other
@@ -27,6 +27,7 @@ class Panel:
             self._views.append((view, encoder, Bank(strings)))
             if view.prices:
                 prices += [string[:, -1] for string in strings]
+        self._widest = max(bank.width for _, _, bank in self._views)
         self.mean_price = float(np.concatenate([[1], *prices]).mean())
         # By reference, view and reference.
         self.among: NDArray[np.float64] = np.array([self.distances(trace) for trace in traces])
@@ -43,7 +44,7 @@ class Panel:
         self, probe: Trace, streamed: Mapping[View, Comparison] | None = None
     ) -> Distances:
         """`streamed` holds the comparisons from `begin`, if they have taken the whole probe."""
-        turn = self.outline.turn_for(probe)
+        turn, scratch = self.outline.turn_for(probe), scratch_for(probe, self._widest)
         distances = []
         for view, encoder, bank in self._views:
             if streamed and encoder.streamed:
@@ -52,5 +53,5 @@ class Panel:
                 alike = bank.similarities(encoder.symbols(probe, turn), view.costs, view.measure)
                 distances.append((1 - alike).tolist())
             else:
-                distances.append(encoder.shares(probe, turn, bank))
+                distances.append(encoder.shares(probe, turn, bank, scratch))
         return distances

@@ -52,13 +52,13 @@ class Verifier:
         self._opened: WeakKeyDictionary[Template, dict[bool, OpenTemplate]] = WeakKeyDictionary()
 
     def enroll(self, signatures: Iterable[Signature], *, check: bool = True) -> Template:
-        """With `check`, raises `Retry` for a signature that is too simple or unlike the others."""
+        """`check=False` skips the refusals of `check`, for evaluation."""
         template = Template(
             Reference.of(signature, sequence=i, kept=i < KEPT_REFERENCES)
             for i, signature in enumerate(signatures)
         )
         if check:
-            self._check(template)
+            self.check(template)
         return template
 
     def verify(self, template: Template, signature: Signature) -> Decision:
@@ -94,7 +94,8 @@ class Verifier:
             opened[pressure] = OpenTemplate(template, self.model.variant(pressure=pressure))
         return opened[pressure]
 
-    def _check(self, template: Template) -> None:
+    def check(self, template: Template) -> None:
+        """Raise `Retry` for a reference that is too simple, or unlike the others."""
         for i, reference in enumerate(template.references):
             if too_simple(reference):
                 why = f"signature {i + 1} is too simple to protect anyone; sign the full name"

@@ -12,7 +12,7 @@ from edge.native.levenshtein import (
     Symbols,
     similarity,
 )
-from edge.native.symbols import CHANNELS, REACH, Encoder
+from edge.native.symbols import CHANNELS, REACH, Encoder, scratch_for
 from edge.native.trace import MAX_POINTS, NO_TURN, STEP_MS, Outline, Trace, Turn
 
 __all__ = [
@@ -34,5 +34,6 @@ __all__ = [
     "Symbols",
     "Trace",
     "Turn",
+    "scratch_for",
     "similarity",
 ]

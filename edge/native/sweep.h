@@ -13,85 +13,122 @@
  *     down   = best - across from above    is G[i][j] - G[i-1][j]
  *     across = best - down from the left   is G[i][j] - G[i][j-1], and is what `row` holds
  *
- * A strip of LANES probe symbols slides along the bank as an anti-diagonal. The top lane holds
- * the oldest symbol and runs ahead; each lane hands `across` to the one below it.
+ * A strip of probe symbols slides along the bank as an anti-diagonal. The top lane holds the oldest
+ * symbols and runs ahead; each lane hands `across` to the one below it. A lane holds up to DEPTH
+ * symbols, which meet the same column in turn, so that they share its loads and its shift.
  */
 #include "paths.h"
 
-enum pricing { GRADED, STEPPED, OWN_PRICES };
-
+#define DEPTH 2
 #define INLINE TARGET static inline __attribute__((always_inline))
 
-/* `cap` less the distance between the strip's symbols and the bank's, or 0. */
-INLINE vec closeness(vec cap, const vec *strip, const uint8_t *column, size_t width,
-                     size_t channels)
+enum pricing { GRADED, STEPPED, OWN_PRICES };
+
+/* One symbol in each lane. Lanes that are not `used` gain nothing, and so pass `across` on. */
+typedef struct {
+    vec channels[GLD_MAX_CHANNELS], used;
+} layer;
+
+/* Symbols `first`, `first + stride` and so on, from the top lane down. */
+INLINE void fill_layer(layer *to, const uint8_t *symbols, size_t length, size_t channels,
+                       size_t first, size_t stride)
+{
+    uint8_t lanes[GLD_MAX_CHANNELS][LANES], used[LANES] = {0};
+    memset(lanes, 0, channels * LANES);
+    for (size_t i = first, lane = LANES - 1; i < length; i += stride, lane--) {
+        used[lane] = 0xFF;
+        for (size_t c = 0; c < channels; c++)
+            lanes[c][lane] = symbols[i * channels + c];
+    }
+    for (size_t c = 0; c < channels; c++)
+        to->channels[c] = v_load(lanes[c]);
+    to->used = v_load(used);
+}
+
+/* `cap` less the distance between the symbols, or 0. */
+INLINE vec closeness(vec cap, const vec *a, const vec *b, size_t channels)
 {
 #pragma GCC unroll 8
     for (size_t c = 0; c < channels; c += 2) {
-        vec apart = v_distance(strip[c], v_load(column + c * width));
+        vec apart = v_distance(a[c], b[c]);
         if (c + 1 < channels) /* two 7-bit differences cannot overflow a byte */
-            apart = v_add(apart, v_distance(strip[c + 1], v_load(column + (c + 1) * width)));
+            apart = v_add(apart, v_distance(a[c + 1], b[c + 1]));
         cap = v_subtract_to_zero(cap, apart);
     }
     return cap;
 }
 
-INLINE void sweep_strip(const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
-                        size_t length, uint8_t *row, size_t channels, enum pricing pricing)
+INLINE vec gain_of(const layer *probe, const vec *column, gld_costs costs, size_t channels,
+                   enum pricing pricing)
 {
-    /* Lanes with no symbol gain nothing, and so pass `across` through unchanged. */
-    uint8_t lanes[GLD_MAX_CHANNELS][LANES], used[LANES] = {0};
-    memset(lanes, 0, channels * LANES);
-    for (size_t i = 0; i < length; i++) {
-        used[LANES - 1 - i] = 0xFF;
-        for (size_t c = 0; c < channels; c++)
-            lanes[c][LANES - 1 - i] = symbols[i * channels + c];
-    }
-    vec strip[GLD_MAX_CHANNELS];
-    for (size_t c = 0; c < channels; c++)
-        strip[c] = v_load(lanes[c]);
+    const size_t last = channels - 1;
+    if (pricing == OWN_PRICES)
+        return closeness(v_and(v_add(probe->channels[last], column[last]), probe->used),
+                         probe->channels, column, last);
+    const vec match = v_and(v_all(match_gain(costs)), probe->used);
+    if (pricing == GRADED)
+        return closeness(match, probe->channels, column, channels);
+    const vec equal = closeness(v_all(costs.tolerance + 1), probe->channels, column, channels);
+    return v_max(v_and(v_all(mismatch_gain(costs)), probe->used), v_where_nonzero(equal, match));
+}
 
-    const vec active = v_load(used);
-    const vec match = v_and(v_all(match_gain(costs)), active);
-    const vec mismatch = v_and(v_all(mismatch_gain(costs)), active);
-    const size_t compared = pricing == OWN_PRICES ? channels - 1 : channels;
+INLINE void sweep_strip(const gld_bank *bank, gld_costs costs, const uint8_t *symbols,
+                        size_t length, uint8_t *row, size_t channels, enum pricing pricing,
+                        size_t depth)
+{
+    layer strip[DEPTH];
+    vec down[DEPTH], across = v_all(0);
+    for (size_t d = 0; d < depth; d++) {
+        fill_layer(strip + d, symbols, length, channels, d, depth);
+        down[d] = v_all(0);
+    }
     const size_t width = bank->width;
-    const uint8_t *planes = bank->planes, *inside = planes + channels * width;
-    vec down = v_all(0), across = v_all(0);
+    const uint8_t *planes = bank->planes;
     for (size_t j = GLD_MARGIN - LANES; j < width - GLD_MARGIN; j++) {
-        vec cap = pricing == STEPPED ? v_all((uint8_t)(costs.tolerance + 1)) : match;
-        if (pricing == OWN_PRICES)
-            cap = v_and(v_add(strip[compared], v_load(planes + compared * width + j)), active);
-        vec gain = closeness(cap, strip, planes + j, width, compared);
-        if (pricing == STEPPED)
-            gain = v_max(mismatch, v_where_nonzero(gain, match));
-        const vec above = v_shift_in(across, row + j + LANES - 1);
-        const vec best = v_max(v_max(gain, down), above);
-        across = v_subtract(best, down);
-        down = v_and(v_subtract(best, above), v_load(inside + j)); /* restart at each reference */
+        vec column[GLD_MAX_CHANNELS];
+#pragma GCC unroll 9
+        for (size_t c = 0; c < channels; c++)
+            column[c] = v_load(planes + c * width + j);
+        const vec inside = v_load(planes + channels * width + j);
+        across = v_shift_in(across, row + j + LANES - 1);
+#pragma GCC unroll 4
+        for (size_t d = 0; d < depth; d++) {
+            const vec gain = gain_of(strip + d, column, costs, channels, pricing), above = across;
+            const vec best = v_max(v_max(gain, down[d]), above);
+            across = v_subtract(best, down[d]);
+            down[d] = v_and(v_subtract(best, above), inside); /* restart at each reference */
+        }
         v_store(row + j, across);
+    }
+}
+
+INLINE void sweep(const gld_bank *bank, gld_costs costs, const uint8_t *symbols, size_t length,
+                  uint8_t *row, size_t channels, enum pricing pricing, size_t depth)
+{
+    for (size_t rows; length > 0; length -= rows, symbols += rows * channels) {
+        rows = length < depth * LANES ? length : depth * LANES;
+        if (rows > LANES)
+            sweep_strip(bank, costs, symbols, rows, row, channels, pricing, depth);
+        else
+            sweep_strip(bank, costs, symbols, rows, row, channels, pricing, 1);
     }
 }
 
 TARGET void SWEEP(const gld_bank *bank, gld_costs costs, const uint8_t *symbols, size_t length,
                   uint8_t *row)
 {
+    /* A constant channel count lets the compiler keep the strip in registers. */
     const size_t channels = bank->channels;
-    for (size_t done = 0; done < length; done += LANES) {
-        const uint8_t *next = symbols + done * channels;
-        const size_t rows = length - done < LANES ? length - done : LANES;
-        /* A constant channel count lets the compiler keep the strip in registers. */
-        if (own_prices(costs) && channels == 9)
-            sweep_strip(bank, costs, next, rows, row, 9, OWN_PRICES);
-        else if (own_prices(costs))
-            sweep_strip(bank, costs, next, rows, row, channels, OWN_PRICES);
-        else if (costs.replacement && channels == 1)
-            sweep_strip(bank, costs, next, rows, row, 1, STEPPED);
-        else if (costs.replacement)
-            sweep_strip(bank, costs, next, rows, row, channels, STEPPED);
-        else if (channels == 8)
-            sweep_strip(bank, costs, next, rows, row, 8, GRADED);
-        else
-            sweep_strip(bank, costs, next, rows, row, channels, GRADED);
-    }
+    if (own_prices(costs) && channels == 9)
+        sweep(bank, costs, symbols, length, row, 9, OWN_PRICES, DEPTH);
+    else if (own_prices(costs))
+        sweep(bank, costs, symbols, length, row, channels, OWN_PRICES, 1);
+    else if (costs.replacement && channels == 1)
+        sweep(bank, costs, symbols, length, row, 1, STEPPED, DEPTH);
+    else if (costs.replacement)
+        sweep(bank, costs, symbols, length, row, channels, STEPPED, 1);
+    else if (channels == 8)
+        sweep(bank, costs, symbols, length, row, 8, GRADED, DEPTH);
+    else
+        sweep(bank, costs, symbols, length, row, channels, GRADED, 1);
 }

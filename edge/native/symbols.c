@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Wider vectors give the same bits, since no sum changes its order. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define WIDEST __attribute__((flatten, target_clones("avx2", "default")))
+#else
+#define WIDEST
+#endif
+
 #define TINY 1e-18f
 #define CENTRE ((GLD_MAX_VALUE + 1) / 2)
 #define EACH(margin) for (ptrdiff_t i = -(margin); i < m->count + (margin); i++)
@@ -163,10 +170,10 @@ static void fill_channel(const motion *m, symbol_channel channel, float *restric
     }
 }
 
-/* Turn `values` into levels off centre, within what a symbol can hold. */
-static void standardise(const motion *m, const symbol_view *view, size_t c, float *restrict values)
+/* Turn `values`, `n` of them kept, into levels off centre, within what a symbol can hold. */
+static void standardise(const motion *m, const symbol_view *view, size_t c, float n,
+                        float *restrict values)
 {
-    const float n = view->streamed ? 1 : total(m, m->kept, m->kept) + TINY;
     const float centre = view->streamed ? view->centres[c] : total(m, values, m->kept) / n;
     EACH(1)
         values[i] -= centre;
@@ -180,38 +187,31 @@ static void standardise(const motion *m, const symbol_view *view, size_t c, floa
     }
 }
 
-size_t symbols_of(const symbol_view *view, const trace_point *points, size_t count, size_t from,
-                  size_t to, trace_turn turn, float *scratch, uint8_t *symbols)
+WIDEST size_t symbols_of(const symbol_view *view, const trace_point *points, size_t count,
+                         size_t from, size_t to, trace_turn turn, float *scratch, uint8_t *symbols)
 {
     if (from >= to)
         return 0;
     const size_t plane = to - from + 2 * SYMBOL_REACH, width = view->count + (view->priced != 0);
-#define PLANE(n) (scratch + (n) * plane + SYMBOL_REACH)
-    const motion whole = {(ptrdiff_t)(to - from),
-                          PLANE(0),
-                          PLANE(1),
-                          PLANE(2),
-                          PLANE(3),
-                          PLANE(4),
-                          PLANE(5),
-                          PLANE(6),
-                          PLANE(7),
-                          PLANE(8),
-                          PLANE(9),
-                          PLANE(10),
-                          PLANE(11),
-                          PLANE(12)};
+    motion whole = {.count = (ptrdiff_t)(to - from)};
+    float **planes[SYMBOL_PLANES] = {&whole.x,     &whole.y,   &whole.pressure,  &whole.per_pace,
+                                     &whole.kept,  &whole.dx,  &whole.dy,        &whole.speed,
+                                     &whole.ddx,   &whole.ddy, &whole.per_local, &whole.spare,
+                                     &whole.values};
+    for (size_t n = 0; n < SYMBOL_PLANES; n++)
+        *planes[n] = scratch + n * plane + SYMBOL_REACH;
     const motion *m = &whole;
     load_points(m, view, points, count, from, turn);
     differentiate(m, view->upright);
 
+    const float kept = total(m, m->kept, m->kept) + TINY;
     float *restrict values = m->values, *restrict prices = m->spare;
     memset(values, 0, (plane - SYMBOL_REACH) * sizeof *values); /* `total` reads past the end */
     EACH(0)
         prices[i] = view->price;
     for (size_t c = 0; c < view->count; c++) {
         fill_channel(m, view->channels[c], values);
-        standardise(m, view, c, values);
+        standardise(m, view, c, kept, values);
         EACH(0)
             prices[i] += view->price_change * 0.5f * fabsf(values[i + 1] - values[i - 1]) +
                          view->price_size * fabsf(values[i]);

@@ -13,6 +13,12 @@ CHANNELS: tuple[str, ...] = tuple(
     name.removeprefix("CHANNEL_").lower()
     for _, name in sorted(ffi.typeof("symbol_channel").elements.items())
 )
+_BYTES, _DOUBLES = ffi.typeof("uint8_t[]"), ffi.typeof("double[]")
+
+
+def scratch_for(trace: Trace, bank_width: int) -> object:
+    """What `Encoder.shares` needs, for any bank up to that wide."""
+    return uncleared(_BYTES, lib.match_scratch_size(trace.count, bank_width))
 
 
 class Encoder:
@@ -55,23 +61,19 @@ class Encoder:
             self._view, trace.points, trace.count, start, stop, NO_TURN, scratch, symbols
         )
 
-    def shares(self, trace: Trace, turn: Turn, bank: Bank) -> list[float]:
+    def shares(self, trace: Trace, turn: Turn, bank: Bank, scratch: object) -> list[float]:
         """`Comparison.shares` for a trace that has ended, and a bank of this encoder's symbols."""
-        count, shares = trace.count, ffi.new("double[]", bank.count)
-        scratch = uncleared("uint8_t[]", lib.match_scratch_size(count, bank.width))
-        lib.match_trace(
-            FASTEST_PATH,
-            self._view,
-            bank.c,
-            trace.points,
-            count,
-            trace.shape,
-            turn,
-            scratch,
-            shares,
-        )
-        return list(shares)
+        shares = ffi.new(_DOUBLES, bank.count)
+        if self.streamed:
+            if self not in trace.strings:
+                trace.strings[self] = self.part(trace, 0, trace.count)
+            lib.match_string(FASTEST_PATH, bank.c, *trace.strings[self], scratch, shares)
+        else:
+            points = trace.points, trace.count, trace.shape
+            lib.match_trace(FASTEST_PATH, self._view, bank.c, *points, turn, scratch, shares)
+        found: list[float] = ffi.unpack(shares, bank.count)
+        return found
 
     def _buffers(self, points: int) -> tuple[object, object]:
         scratch = uncleared("float[]", lib.SYMBOL_PLANES * (points + 2 * REACH))
-        return scratch, uncleared("uint8_t[]", points * self._width)
+        return scratch, uncleared(_BYTES, points * self._width)

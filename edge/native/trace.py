@@ -28,7 +28,9 @@ class Trace:
         self._ink = uncleared("ink_point[]", MAX_POINTS)
         self.points = uncleared("trace_point[]", MAX_POINTS)
         self.shape = ffi.new("trace_shape *")
-        self.count = 0
+        self.count, self.ended = 0, False
+        # By encoder: symbols that depend on no template, and so serve against the next one too.
+        self.strings: dict[object, tuple[object, int]] = {}
         self.steps = 0  # the duration, without rests, pauses or stray dots
 
     @classmethod
@@ -47,11 +49,18 @@ class Trace:
         self._extend(*columns, down, len(down))
 
     def end(self) -> None:
+        if self.ended:
+            return
         self._extend(ffi.NULL, ffi.NULL, ffi.NULL, ffi.NULL, b"\0", 1)  # one pen-up row
         lib.trace_shape_of(self.points, self.count, self.shape)
         self.steps = self.shape.end - self.shape.first
+        # The room to grow goes back to the allocator, which is quicker than mapping more.
+        self._ink = _copy(self._ink, self._ink_state.count)
+        self.points, self.ended = _copy(self.points, self.count), True
 
     def _extend(self, *samples: object) -> None:
+        if self.ended:
+            raise ValueError("the trace has ended")
         ink, state = self._ink_state, self._state
         if not (
             lib.ink_add(ink, *samples, self._ink, MAX_POINTS)
@@ -61,9 +70,8 @@ class Trace:
         self.count = state.count
 
     def ink(self) -> NDArray[np.float32]:
-        """Rows of x, y, pressure, and the pause in ms before a stroke (or -1 within one)."""
-        rows = ffi.buffer(self._ink, self._ink_state.count * ffi.sizeof("ink_point"))
-        return np.frombuffer(rows, np.float32).reshape(-1, 4)
+        """Once ended: rows of x, y, pressure, and the ms paused before a stroke (-1 within one)."""
+        return np.frombuffer(ffi.buffer(self._ink), np.float32).reshape(-1, 4)
 
 
 class Outline:
@@ -78,6 +86,10 @@ class Outline:
 
     def turn_for(self, trace: Trace) -> Turn:
         return lib.trace_turn_onto(trace.shape, self._shape)
+
+
+def _copy(array: Any, count: int) -> Any:
+    return ffi.from_buffer(ffi.typeof(array), bytearray(ffi.buffer(array[0:count])))
 
 
 def _doubles(column: NDArray[np.float64], length: int) -> Any:
