@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from edge.errors import BadInput, EdgeError, Retry
-from edge.formats import read_signature, to_csv, write_file, write_signature
+from edge.files import write_private
+from edge.formats import read_signature, to_csv, write_signature
 from edge.matcher.template import MAX_REFERENCES, Reference
 from edge.terminal.recorder import record
 from firmware_bridge.pad import Pad
@@ -67,7 +68,7 @@ def collect(sitting: Sitting, pad: Pad, *, wait_s: float) -> int:
                     raise
                 tell(f"Not kept: {error}")
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_file(path, to_csv(signature))
+        write_private(path, to_csv(signature))
         tell(f"  saved {path}")
         taken += 1
     return taken

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from edge.files import write_atomically
 from host_tools.corpus import Corpus
-from host_tools.files import write_atomically
 from host_tools.protocols import Enrolment, Kind
 
 

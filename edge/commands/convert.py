@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from edge import formats
+    from edge.files import write_private
 
     formats.check_output(args.output)
     if args.output.resolve() == args.source.resolve():
@@ -34,6 +35,6 @@ def run(args: argparse.Namespace) -> int:
     elif not 1e-6 <= args.units_per_mm <= 1e6:
         raise BadInput("--units-per-mm must be a positive number, such as 1 or 100")
     else:
-        formats.write_file(args.output, formats.to_iso(signature, units_per_mm=args.units_per_mm))
+        write_private(args.output, formats.to_iso(signature, units_per_mm=args.units_per_mm))
     result = {"file": str(args.output), "samples": len(signature)}
     return say(args, result, f"Wrote {args.output}")

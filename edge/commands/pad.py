@@ -72,7 +72,8 @@ def _check(args: argparse.Namespace) -> int:
 
 def _record(args: argparse.Namespace) -> int:
     """write one signature from the pad to a file"""
-    from edge.formats import check_output, write_file, write_signature
+    from edge.files import write_private
+    from edge.formats import check_output, write_signature
     from edge.terminal.recorder import record
     from firmware_bridge.pad import Pad
 
@@ -89,7 +90,7 @@ def _record(args: argparse.Namespace) -> int:
             if args.raw:
                 lines = [f"{RAW_HEADER} {pad.description}"]
                 lines += [f"{ms - reads[0][0]:.3f} {data.hex()}" for ms, data in reads]
-                write_file(args.raw, "\n".join([*lines, ""]).encode())
+                write_private(args.raw, "\n".join([*lines, ""]).encode())
     duration_s = round(float(signature.t_ms[-1] - signature.t_ms[0]) / 1000, 2)
     result = {
         "file": str(args.output),

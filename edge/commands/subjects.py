@@ -56,7 +56,7 @@ def _export(args: argparse.Namespace) -> int:
     """write everything held about a subject, as JSON"""
     import msgspec
 
-    from edge.formats import write_file
+    from edge.files import write_private
     from edge.terminal import people
     from edge.terminal.control import connect
 
@@ -67,7 +67,7 @@ def _export(args: argparse.Namespace) -> int:
     if args.out is None:
         print_json(export)
         return 0
-    write_file(args.out, msgspec.json.format(msgspec.json.encode(export)))
+    write_private(args.out, msgspec.json.format(msgspec.json.encode(export)))
     return _shared.say(args, {"status": "exported"}, f"Wrote {args.out}")
 
 

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from edge.formats import write_file
+    from edge.files import write_private
     from edge.terminal import terminal
     from edge.terminal.control import connect
     from edge.terminal.messages import Verify
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     with connect(args.state, pad=_shared.pad_wanted(args)) as door:
         outcome = _shared.follow(door, door.call(terminal.verify, request, files))
     if args.receipt and outcome.receipt:
-        write_file(args.receipt, outcome.receipt.data)
+        write_private(args.receipt, outcome.receipt.data)
     status = 0 if outcome.proceed else 1 if outcome.status == "rejected" else FAILED
     _shared.report(args, outcome, expected=status != FAILED)
     return status

@@ -10,6 +10,7 @@ from edge.matcher.model import Card
 from edge.signature import Signature
 
 FIGURES = {"with pressure": "skilled_eer", "without pressure": "skilled_eer_without_pressure"}
+PROMISES = {"balanced_frr": 10, "balanced_skilled_far": 5}
 FORCE = "`host-train push --force` overrides this"
 
 
@@ -40,6 +41,15 @@ def require_no_worse(model: Model, present: Model) -> None:
                 f"the model's equal error rate {variant} is {new:.2f} %, and the present one's "
                 f"{olds[variant]:.2f} % ({FORCE}). New: {model.card.data}. "
                 f"Present: {present.card.data}",
+                code="worse-model",
+            )
+    # A good equal error rate says nothing of where the threshold was put.
+    for (rate, promised), pad in product(PROMISES.items(), ("", "_without_pressure")):
+        new, old = (it.card.figures.get(rate + pad, 0) for it in (model, present))
+        if new > max(old, promised):
+            raise EdgeError(
+                f"the model's {rate + pad} is {new:.1f} %, over the {promised} % that is promised "
+                f"and the present one's {old:.1f} % ({FORCE})",
                 code="worse-model",
             )
 

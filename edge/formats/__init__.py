@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from edge.errors import BadInput, Retry
+from edge.files import check_writable, write_private
 from edge.formats import iso, research, signature_csv, signature_pad
 from edge.formats.iso import to_iso
 from edge.formats.picture import to_png, to_points, to_svg
@@ -23,7 +24,6 @@ __all__ = [
     "to_png",
     "to_points",
     "to_svg",
-    "write_file",
     "write_signature",
 ]
 
@@ -72,33 +72,14 @@ def parse_signature(data: bytes, name: str, *, rate_hz: float | None = None) -> 
 def write_signature(path: str | os.PathLike[str], signature: Signature) -> None:
     """Write the format that the suffix names: .csv, .iso (or .sdi), .svg or .png."""
     check_output(Path(path))
-    write_file(path, WRITERS[Path(path).suffix.lower()](signature))
+    write_private(Path(path), WRITERS[Path(path).suffix.lower()](signature))
 
 
 def check_output(path: Path) -> None:
     """Refuse a name that `write_signature` cannot use, before anyone has signed in vain."""
     if path.suffix.lower() not in WRITERS:
         raise BadInput(f"{path}: the name must end in one of {', '.join(WRITERS)}")
-    if not os.access(path.parent, os.W_OK):
-        raise BadInput(f"cannot write {path}: its folder is missing, or not yours to write in")
-
-
-def write_file(path: str | os.PathLike[str], data: bytes) -> None:
-    """Write all of a file or none of it. Only its owner may read it, since it is biometric."""
-    target = Path(path).resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        if target.exists() and not target.is_file():  # a pipe or a device must stay one
-            target.write_bytes(data)
-            return
-        partial.touch(mode=0o600)
-        partial.write_bytes(data)
-        partial.replace(target)
-    except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+    check_writable(path)
 
 
 def _parse(data: bytes, name: str, rate_hz: float | None) -> Signature:

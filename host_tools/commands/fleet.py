@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 
 def init(args: argparse.Namespace) -> int:
     """make the fleet's secrets, and write the servers' config"""
-    from host_tools.files import write_atomically
+    from edge.files import write_atomically
     from host_tools.fleet import plan as plans
     from host_tools.fleet import register, servers
 

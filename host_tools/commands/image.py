@@ -168,7 +168,7 @@ def _evaluate(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace) -> int:
-    from host_tools.files import write_atomically
+    from edge.files import write_atomically
     from host_tools.image import reports
     from host_tools.image.scans import read_scans
     from host_tools.image.training import train

@@ -75,7 +75,7 @@ def add_report(parser: argparse.ArgumentParser) -> None:
 
 
 def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:
-    from host_tools.files import check_writable
+    from edge.files import check_writable
 
     check_writable(*outputs)
     taken = {Path(path).resolve() for path in inputs}

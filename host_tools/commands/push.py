@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from edge.config.installed import Change
     from edge.config.signed import sign
+    from edge.files import write_atomically
     from host_tools.devices.signing import load_key
     from host_tools.devices.survey import Verdict, survey
-    from host_tools.files import write_atomically
 
     devices, ssh = arguments.devices_of(args, required=not args.out), arguments.ssh_of(args)
     config = _config(args)

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from host_tools.files import staged
+    from edge.files import staged
     from host_tools.parallel import each
 
     folder = Path(args.folder)

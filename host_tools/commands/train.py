@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from edge.files import write_atomically
     from edge.matcher import Model
-    from host_tools.files import write_atomically
     from host_tools.reports.training import training_report
     from host_tools.training import train
 

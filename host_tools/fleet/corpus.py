@@ -13,11 +13,11 @@ import msgspec
 from msgspec import Struct
 
 from edge.errors import BadInput, Retry
+from edge.files import staged
 from edge.formats import read_signature, to_csv
 from edge.matcher import Model, Reference, Template, Verifier
 from edge.matcher.model import OperatingPoint
 from edge.store import Donation
-from host_tools.files import staged
 from host_tools.reports import Report
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from host_tools.files import write_atomically
+from edge.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from edge.files import staged, write_atomically
 from host_tools import cli
-from host_tools.files import staged, write_atomically
 
 
 def python(code, *words):

@@ -128,6 +128,8 @@ def test_an_unmeasured_or_worse_model_needs_force(terminal):
     assert refusal(terminal, config(2, model=model(eer=None))) == "unmeasured-model"
     assert refusal(terminal, config(2, model=model(eer=0.51))) == "worse-model"
     assert refusal(terminal, config(2, model=replace(model(), card=card))) == "worse-model"
+    card = replace(card, figures={"skilled_eer": 0.1, "balanced_frr": 98})
+    assert refusal(terminal, config(2, model=replace(model(), card=card))) == "worse-model"
     installed.install(terminal, config(2, model=model("as good", eer=0.5)))
     installed.install(terminal, config(3, model=model(eer=9), forced=True))
     assert installed.show(terminal).origin.forced

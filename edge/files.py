@@ -20,16 +20,26 @@ def check_writable(*paths: str | Path | None) -> None:
             raise BadInput(f"cannot write {path}: permission denied")
 
 
-def write_atomically(path: str | Path, data: bytes | str) -> None:
+def write_atomically(path: str | Path, data: bytes | str, *, mode: int = 0o666) -> None:
     check_writable(path)
     content = data.encode(errors="replace") if isinstance(data, str) else data
     if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must stay one
         Path(path).write_bytes(content)
         return
-    with staged(path) as draft, draft.open("xb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with staged(path) as draft:
+            draft.touch(mode, exist_ok=False)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_private(path: str | Path, data: bytes) -> None:
+    """For a signature, or anything else that only its owner may read."""
+    write_atomically(path, data, mode=0o600)
 
 
 @contextmanager
