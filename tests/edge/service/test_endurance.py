@@ -28,7 +28,7 @@ def test_kill_9_loses_nothing_that_was_acknowledged(tmp_path):
     for _ in range(KILLS):
         with Daemon(tmp_path, settings=POSTING) as daemon, suppress(httpx.TransportError):
             till = daemon.till()
-            acknowledged.append(till.enroll(next(names)))
+            acknowledged += [till.enroll(name := next(names)), till.verify(name, genuine(5))]
             threading.Timer(rng.uniform(0, 0.15), daemon.process.kill).start()
             for name in names:
                 acknowledged.append(till.enroll(name))
