@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from edge.matcher.model import Company, Variant
 from edge.matcher.panel import Distances, Panel
-from edge.matcher.template import Template
+from edge.matcher.template import Template, median
 from edge.native import Trace
 
 USUAL_REFERENCES = 5
@@ -35,10 +35,9 @@ class OpenTemplate:
         self._spreads = _spreads(earliest, variant.company)
         self._spread = sum(map(log, self._spreads)) / len(self._spreads)
         self._spread -= NARROWING * max(len(traces) - USUAL_REFERENCES, 0)
-        self._spread -= BUSY_NARROWING * max(
-            log(self.panel.mean_price / variant.company.most_price), 0
-        )
-        self._steps = _median([max(trace.steps, 1) for trace in traces])
+        too_busy = log(self.panel.mean_price / variant.company.most_price)
+        self._spread -= BUSY_NARROWING * max(too_busy, 0)
+        self._steps = median([max(trace.steps, 1) for trace in traces])
         self._nearest = min if len(traces) <= USUAL_REFERENCES else _least_of_five
 
     def weigh(self, probe: Trace, distances: Distances) -> list[float]:
@@ -84,9 +83,8 @@ class OpenTemplate:
 
     def _drawn_wrong(self, probe: Trace) -> float:
         """From 0 for an outline that fits as well as the references', to 1 for four times worse."""
-        misfit: float = (1 - self.panel.outline.turn_for(probe).fit) / (
-            1.001 - self.panel.usual_fit
-        )
+        fit: float = self.panel.outline.turn_for(probe).fit
+        misfit: float = (1 - fit) / (1.001 - self.panel.usual_fit)
         return min(max((misfit - 1) / 3, 0), 1)
 
     def _longer(self, probe: Trace) -> float:
@@ -116,8 +114,3 @@ def _spreads(among: NDArray[np.float64], company: Company) -> list[float]:
     trust = ((count - 1) / (USUAL_REFERENCES - 1)) ** 0.5
     lone = max(company.lone_spread, LEAST_DISTANCE)
     return [trust * spread + (1 - trust) * lone for spread in spreads.tolist()]
-
-
-def _median(values: list[int]) -> float:
-    values = sorted(values)
-    return (values[len(values) // 2] + values[~(len(values) // 2)]) / 2

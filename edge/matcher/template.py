@@ -108,8 +108,7 @@ class Template:
     @cached_property
     def ink_ms(self) -> float:
         """The references' median time with the pen down."""
-        times = sorted(reference.ink_ms for reference in self.references)
-        return (times[len(times) // 2] + times[~(len(times) // 2)]) / 2
+        return median(reference.ink_ms for reference in self.references)
 
     def to_bytes(self) -> bytes:
         return _pack(self.references)
@@ -117,6 +116,12 @@ class Template:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
         return cls(_unpack(data))
+
+
+def median(values: Iterable[float]) -> float:
+    """Importing NumPy's or the standard one would slow every command's start."""
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) / 2
 
 
 def _pack(references: Iterable[Reference]) -> bytes:
