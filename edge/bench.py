@@ -43,7 +43,7 @@ def measure(state: str | None) -> Speed:
     return Speed(
         path=list(PATHS)[-1],
         cells_per_s=len(strings) * SYMBOLS**2 / _ms(lambda _: bank.distances(probe, costs)) * 1000,
-        ink_s=template.ink_ms / 1000,
+        ink_s=median(reference.ink_ms for reference in template.references) / 1000,
         open_ms=_ms(lambda _: Verifier().begin(template)),
         match_ms=_ms(lambda n: verifier.verify(template, probes[n])),
         decision_ms=_decision_ms(Folder(state), references, probes),

@@ -1,13 +1,14 @@
 """What the LSVM weighs: the names are in `model.SHARED_EVIDENCE`."""
 
 from math import comb, log
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.matcher.model import Company, Variant
 from edge.matcher.panel import Distances, Panel
-from edge.matcher.template import Template, median
+from edge.matcher.template import Template
 from edge.native import Trace
 
 USUAL_REFERENCES = 5
@@ -37,7 +38,7 @@ class OpenTemplate:
         self._spread -= NARROWING * max(len(traces) - USUAL_REFERENCES, 0)
         too_busy = log(self.panel.mean_price / variant.company.most_price)
         self._spread -= BUSY_NARROWING * max(too_busy, 0)
-        self._steps = median([max(trace.steps, 1) for trace in traces])
+        self._steps = median(max(trace.steps, 1) for trace in traces)
         self._nearest = min if len(traces) <= USUAL_REFERENCES else _least_of_five
 
     def weigh(self, probe: Trace, distances: Distances) -> list[float]:

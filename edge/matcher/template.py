@@ -105,23 +105,12 @@ class Template:
             np.bincount(levels.clip(0, PRESSURE_LEVELS)).max() < MOST_AT_ONE_LEVEL * len(levels)
         )
 
-    @cached_property
-    def ink_ms(self) -> float:
-        """The references' median time with the pen down."""
-        return median(reference.ink_ms for reference in self.references)
-
     def to_bytes(self) -> bytes:
         return _pack(self.references)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
         return cls(_unpack(data))
-
-
-def median(values: Iterable[float]) -> float:
-    """Importing NumPy's or the standard one would slow every command's start."""
-    ordered = sorted(values)
-    return (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) / 2
 
 
 def _pack(references: Iterable[Reference]) -> bytes:
