@@ -16,6 +16,7 @@ BUSY_NARROWING = 3  # see Company.most_price
 NARROWING = 0.003  # for each further reference: a wider choice brings forgeries nearer too
 # Of the references' duration. A hurried signature keeps its outline; an unfinished one does not.
 SHORTEST_HURRIED, SHORTEST_UNFINISHED, LONGEST = log(0.66), log(0.76), log(1.4)
+LONG_STEPS = 400
 WORTH_TELLING = 0.05
 LEAST_DISTANCE = 0.01  # keeps logarithms finite
 
@@ -39,6 +40,8 @@ class OpenTemplate:
         too_busy = log(self.panel.mean_price / variant.company.most_price)
         self._spread -= BUSY_NARROWING * max(too_busy, 0)
         self._steps = median(max(trace.steps, 1) for trace in traces)
+        # Over a long signature, changes of pace even out.
+        self._longest = LONGEST * min(LONG_STEPS / self._steps, 1) ** 0.4
         self._nearest = min if len(traces) <= USUAL_REFERENCES else _least_of_five
 
     def weigh(self, probe: Trace, distances: Distances) -> list[float]:
@@ -59,7 +62,7 @@ class OpenTemplate:
             log(least) / len(distances),
             self._spread,
             min(abs(longer), LONGEST),
-            max(shortest - longer, longer - LONGEST, 0),
+            max(shortest - longer, longer - self._longest, 0),
             *similarities,
         ]
 

@@ -63,11 +63,11 @@ def test_no_choice_of_references_lets_more_forgers_in(writers):
     assert max(error_rates(verifier, writers, **case)[1] for case in cases) <= 5
 
 
-def test_nothing_vague_passes_even_if_made_from_a_reference(writers):
+def test_nothing_vague_passes(writers):
     for writer in writers:
         template = verifier.enroll(writer.genuine[:5], check=False)
         for name, fake in VAGUE.items():
-            for signature in writer.genuine[:5]:
+            for signature in writer.genuine:
                 assert not verifier.verify(template, fake(signature)).accepted, name
 
 
