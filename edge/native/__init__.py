@@ -2,7 +2,6 @@
 
 from edge.native.levenshtein import (
     MAX_LENGTH,
-    MAX_VALUE,
     OWN_PRICES,
     PATHS,
     Bank,
@@ -13,14 +12,12 @@ from edge.native.levenshtein import (
     similarity,
 )
 from edge.native.symbols import CHANNELS, REACH, Encoder, scratch_for
-from edge.native.trace import MAX_POINTS, NO_TURN, STEP_MS, Outline, Trace, Turn
+from edge.native.trace import MAX_POINTS, STEP_MS, Outline, Trace
 
 __all__ = [
     "CHANNELS",
     "MAX_LENGTH",
     "MAX_POINTS",
-    "MAX_VALUE",
-    "NO_TURN",
     "OWN_PRICES",
     "PATHS",
     "REACH",
@@ -33,7 +30,6 @@ __all__ = [
     "Outline",
     "Symbols",
     "Trace",
-    "Turn",
     "scratch_for",
     "similarity",
 ]

@@ -12,9 +12,7 @@ from edge.store import Consent, Subject
 from edge.store.keys import Damaged
 from edge.terminal import copies
 from edge.terminal.clock import iso
-from edge.terminal.messages import (
-    Enroll,
-)
+from edge.terminal.messages import Enroll
 from edge.terminal.sessions import Session
 
 

@@ -75,9 +75,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold-from", metavar="CORPUS", help="set the threshold on these other writers"
     )
-    parser.add_argument(
-        "--limit", action="append", default=[], metavar="TEXT", help="add a limit to the model card"
-    )
+    options.add_limit(parser)
     options.add_report(parser)
 
 

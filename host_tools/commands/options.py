@@ -69,6 +69,12 @@ def add_alpha(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alpha", type=level, default=0.05, help="significance level (0.05)")
 
 
+def add_limit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--limit", action="append", default=[], metavar="TEXT", help="add a limit to the model card"
+    )
+
+
 def add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
     add_json(parser)

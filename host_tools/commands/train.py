@@ -22,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kernel", action="store_true", help="also measure a kernel LSVM, for comparison"
     )
-    parser.add_argument(
-        "--limit", action="append", default=[], metavar="TEXT", help="add a limit to the model card"
-    )
+    options.add_limit(parser)
     options.add_report(parser)
 
 
